@@ -1,0 +1,91 @@
+//! Argument parsing and printing. Each subcommand has a module with its `Args` and a `run`.
+
+mod gate;
+mod install;
+mod replay;
+mod reports;
+mod vendor;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use mergeproof::Result;
+
+/// Finds out whether a merge loses people's work.
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Gate(gate::Command),
+    #[command(flatten)]
+    Install(install::Command),
+    #[command(flatten)]
+    Replay(replay::Command),
+    #[command(flatten)]
+    Reports(reports::Command),
+    #[command(flatten)]
+    Vendor(vendor::Command),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command that could run ended. One that could not exits with 2.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    NothingWrong = 0,
+    SomethingWrong = 1,
+}
+
+impl Exit {
+    fn wrong_if(wrong: bool) -> Self {
+        if wrong { Self::SomethingWrong } else { Self::NothingWrong }
+    }
+}
+
+pub fn main() -> ExitCode {
+    mergeproof::sys::interrupt::install_handler();
+    match dispatch(Cli::parse().command) {
+        Ok(exit) => ExitCode::from(exit as u8),
+        Err(error) => {
+            tell(format_args!("error: {error}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(command: Command) -> Result<Exit> {
+    match command {
+        Command::Gate(command) => gate::run(command),
+        Command::Install(command) => install::run(command),
+        Command::Replay(command) => replay::run(command),
+        Command::Reports(command) => reports::run(command),
+        Command::Vendor(command) => vendor::run(command),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mergeproof", &mut script);
+            print(script)?;
+            Ok(Exit::wrong_if(false))
+        }
+    }
+}
+
+/// Writes to stdout. Unlike `print!`, a closed pipe or a full disk is an error and not a panic.
+fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    use mergeproof::IoContext;
+    use std::io::Write;
+    let mut out = std::io::stdout().lock();
+    let written = out.write_all(bytes.as_ref()).and_then(|()| out.flush());
+    written.at("standard output")
+}
+
+/// Writes a line for people to stderr, if anyone is listening.
+fn tell(message: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "{message}");
+}

@@ -1,0 +1,145 @@
+//! The engines under test.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Failure, MergeOptions, ObjectId, Outcome, Repo, Script, Trace};
+
+#[cfg(feature = "http")]
+pub mod oak;
+mod registry;
+
+pub use registry::{Settings, open};
+
+/// A merge engine. Several threads call it at once.
+pub trait Engine: Send + Sync {
+    fn identity(&self) -> Identity;
+
+    /// Merges `input.theirs` into `input.ours`. The outcome's objects must be readable through
+    /// `input.repo.store()`: write them there, or to the repository on disk.
+    fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure>;
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
+    }
+
+    /// Merges several inputs of one repository, in order. For engines with a cheaper way than
+    /// one at a time.
+    fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {
+        let attempt = |input| Attempt::timed(|trace| self.merge(input, trace));
+        inputs.iter().map(attempt).collect()
+    }
+}
+
+/// One directional merge.
+#[derive(Clone, Copy)]
+pub struct MergeInput<'a> {
+    /// Holds both commits, on disk too. It is thrown away after the run.
+    pub repo: &'a Repo,
+    pub ours: ObjectId,
+    pub theirs: ObjectId,
+    /// The best common ancestors; none for unrelated histories.
+    pub bases: &'a [ObjectId],
+    pub options: MergeOptions,
+    /// The scenario's script, with the commits that it names.
+    pub script: Option<(&'a Script, &'a BTreeMap<String, ObjectId>)>,
+    pub timeout: Duration,
+}
+
+impl MergeInput<'_> {
+    /// What to call ours and theirs in conflict markers and in displaced names (`path~LABEL`).
+    /// The judge recognises these labels.
+    pub fn labels(&self) -> [String; 2] {
+        [self.ours, self.theirs].map(|id| id.to_string())
+    }
+}
+
+/// Everything that came of asking for one merge.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    pub result: Result<Outcome, Failure>,
+    pub trace: Trace,
+    pub elapsed: Duration,
+}
+
+impl Attempt {
+    /// Runs `merge`. A panic in it is the engine's failure.
+    pub fn timed(merge: impl FnOnce(&mut Trace) -> Result<Outcome, Failure>) -> Self {
+        let started = std::time::Instant::now();
+        let mut trace = Trace::default();
+        let guarded = std::panic::AssertUnwindSafe(|| merge(&mut trace));
+        let result = std::panic::catch_unwind(guarded).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str);
+            let message = message.or(panic.downcast_ref::<&str>().copied());
+            Err(Failure::Engine(format!("panicked: {}", message.unwrap_or(""))))
+        });
+        Self { result, trace, elapsed: started.elapsed() }
+    }
+}
+
+impl From<Result<Outcome, Failure>> for Attempt {
+    fn from(result: Result<Outcome, Failure>) -> Self {
+        Self::timed(|_| result)
+    }
+}
+
+/// The row's `engine`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Identity {
+    /// Without a version: `gix`, `oak`. Known bugs are filed under it.
+    pub name: String,
+    /// The bare number: `0.109.0`.
+    pub version: String,
+    pub bin: Option<String>,
+    pub sha256: Option<String>,
+    /// Which of the engine's ways to merge the result comes from.
+    pub path_exercised: Option<String>,
+}
+
+impl Identity {
+    pub fn new(name: &str, version: &str) -> Self {
+        Self { name: name.to_owned(), version: version.to_owned(), ..Self::default() }
+    }
+
+    /// `name@version`, which tells the engines of a run apart.
+    pub fn label(&self) -> String {
+        match self.version.as_str() {
+            "" => self.name.clone(),
+            version => format!("{}@{version}", self.name),
+        }
+    }
+}
+
+/// What an engine can be asked. Other cases are `engine-unsupported` without running it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Capabilities {
+    pub gitlinks: bool,
+    pub several_merge_bases: bool,
+    pub unrelated_histories: bool,
+    pub sha256: bool,
+    /// It acts out scripts, and through them reaches graphs that it cannot take as they are.
+    pub scripts: bool,
+    /// It merges by syntax and may lay text out anew, so the judge compares words, not lines.
+    pub reformats: bool,
+    /// The adapter fills in `Trace::idempotent`. Otherwise the runner merges a second time.
+    pub checks_idempotence: bool,
+}
+
+impl Default for Capabilities {
+    fn default() -> Self {
+        Self {
+            gitlinks: true,
+            several_merge_bases: true,
+            unrelated_histories: true,
+            sha256: false,
+            scripts: false,
+            reformats: false,
+            checks_idempotence: false,
+        }
+    }
+}

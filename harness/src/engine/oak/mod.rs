@@ -1,0 +1,1 @@
+//! Oak, driven as its users drive it.

@@ -1,0 +1,1 @@
+//! The gate against changes that silently undo the target branch.

@@ -1,0 +1,201 @@
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use gix::ObjectId;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Expectation, GitExpectation, HashKind, Script, Store};
+use crate::Result;
+
+/// One merge of two commits, A and B, to be run in each of its directions.
+///
+/// Making a case builds nothing, so listing and selecting cases is cheap.
+#[derive(Clone)]
+pub struct Case {
+    /// The row's `scenario`. With `version`, it names one meaning for good.
+    pub id: String,
+    pub version: u32,
+    pub group: String,
+    pub origin: String,
+    pub intent_note: Option<String>,
+    pub upstream: Option<Upstream>,
+    pub directions: Vec<Direction>,
+    pub options: MergeOptions,
+    /// Binding on every engine.
+    pub expect: Option<Expectation>,
+    /// What Git gives, by the versions it holds for. Other engines may validly differ.
+    pub expect_of_git: Vec<GitExpectation>,
+    pub script: Option<Script>,
+    pub history: History,
+    /// The subcommand and arguments under which the command line finds this case.
+    pub found_by: Arc<[String]>,
+}
+
+impl Case {
+    /// A case of the built-in catalog that runs in both directions and states no expectation.
+    pub fn new(id: String, group: &str, origin: &str, history: History) -> Self {
+        Self {
+            id,
+            version: 1,
+            group: group.to_owned(),
+            origin: origin.to_owned(),
+            intent_note: None,
+            upstream: None,
+            directions: Direction::BOTH.to_vec(),
+            options: MergeOptions::default(),
+            expect: None,
+            expect_of_git: Vec::new(),
+            script: None,
+            history,
+            found_by: ["run", "--groups", group].map(String::from).into(),
+        }
+    }
+}
+
+/// Writes a history's objects to a store.
+pub type Build = dyn Fn(&Store) -> Result<Sides> + Send + Sync;
+
+#[derive(Clone)]
+pub enum History {
+    Built(Arc<Build>),
+    /// Two commits in an existing `objects` directory, given as an absolute path.
+    Stored {
+        objects: PathBuf,
+        a: ObjectId,
+        b: ObjectId,
+    },
+}
+
+impl History {
+    pub fn hash(&self) -> HashKind {
+        match self {
+            Self::Built(_) => HashKind::Sha1,
+            Self::Stored { a, .. } => a.kind(),
+        }
+    }
+
+    pub fn borrowed(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Built(_) => None,
+            Self::Stored { objects, .. } => Some(objects),
+        }
+    }
+
+    pub fn build(&self, store: &Store) -> Result<Sides> {
+        match self {
+            Self::Built(build) => build(store),
+            Self::Stored { a, b, .. } => Ok(Sides::new(*a, *b)),
+        }
+    }
+}
+
+/// The two commits of a built history.
+#[derive(Clone, Debug)]
+pub struct Sides {
+    pub a: ObjectId,
+    pub b: ObjectId,
+    /// Every commit that a scenario named.
+    pub named: BTreeMap<String, ObjectId>,
+}
+
+impl Sides {
+    pub fn new(a: ObjectId, b: ObjectId) -> Self {
+        let named = BTreeMap::new();
+        Self { a, b, named }
+    }
+
+    /// Ours, then theirs.
+    pub fn toward(&self, direction: Direction) -> [ObjectId; 2] {
+        match direction {
+            Direction::AB => [self.a, self.b],
+            Direction::BA => [self.b, self.a],
+        }
+    }
+}
+
+/// Which commit is ours: in `A-B`, B is merged into A.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+pub enum Direction {
+    #[serde(rename = "A-B")]
+    AB,
+    #[serde(rename = "B-A")]
+    BA,
+}
+
+impl Direction {
+    pub const BOTH: [Self; 2] = [Self::AB, Self::BA];
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
+pub struct MergeOptions {
+    pub directory_renames: DirectoryRenames,
+}
+
+/// Git's `merge.directoryRenames`.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum DirectoryRenames {
+    #[default]
+    Conflict,
+    True,
+    False,
+}
+
+impl fmt::Display for DirectoryRenames {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+/// Where a case's shape comes from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Upstream {
+    pub id: Option<String>,
+    pub license: Option<String>,
+    pub commit: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The fixture is not the one that `UPSTREAM.json` pins.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unpinned: bool,
+}

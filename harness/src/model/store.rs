@@ -1,0 +1,131 @@
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use gix::hashtable::HashMap;
+use gix::objs::{Find, Kind};
+use gix::odb::pack::cache::lru::MemoryCappedHashmap;
+use gix::{ObjectId, oid};
+
+use super::{Entry, HashKind, Mode};
+use crate::{Error, IoContext, Result};
+
+const DELTA_CACHE_BYTES: usize = 64 << 20;
+
+pub(super) type Object = (Kind, Rc<[u8]>);
+
+/// Git objects. New ones stay in memory, so a store never changes the directory it reads.
+///
+/// A store belongs to one thread.
+pub struct Store {
+    hash: HashKind,
+    written: RefCell<HashMap<ObjectId, Object>>,
+    disk: Option<Disk>,
+}
+
+struct Disk {
+    objects: PathBuf,
+    // Opened on the first read, when everything that other programs wrote is there.
+    handle: OnceCell<gix::odb::Handle>,
+}
+
+impl Store {
+    pub fn in_memory(hash: HashKind) -> Self {
+        Self { hash, written: RefCell::default(), disk: None }
+    }
+
+    /// Reads a repository's `objects` directory and its alternates.
+    pub fn reading(objects: &Path, hash: HashKind) -> Self {
+        let disk = Disk { objects: objects.to_owned(), handle: OnceCell::new() };
+        Self { disk: Some(disk), ..Self::in_memory(hash) }
+    }
+
+    pub fn hash(&self) -> HashKind {
+        self.hash
+    }
+
+    pub fn empty_tree(&self) -> ObjectId {
+        self.hash.empty_tree()
+    }
+
+    pub fn write(&self, kind: Kind, data: &[u8]) -> Result<ObjectId> {
+        let id = gix::objs::compute_hash(self.hash, kind, data)?;
+        let mut written = self.written.borrow_mut();
+        written.entry(id).or_insert_with(|| (kind, data.into()));
+        Ok(id)
+    }
+
+    pub fn write_entry(&self, mode: Mode, content: &[u8]) -> Result<Entry> {
+        let id = self.write(Kind::Blob, content)?;
+        Ok(Entry { mode, id })
+    }
+
+    pub fn read(&self, id: ObjectId, expected: Kind) -> Result<Rc<[u8]>> {
+        match self.find(&id)? {
+            Some((kind, data)) if kind == expected => Ok(data),
+            Some(_) => Err(Error::BadObject { id, expected }),
+            None => Err(Error::MissingObject(id)),
+        }
+    }
+
+    /// A file's bytes, a symlink's target, or the commit id of a gitlink in hexadecimal.
+    pub fn content(&self, entry: Entry) -> Result<Rc<[u8]>> {
+        match entry.mode {
+            Mode::Gitlink => Ok(entry.id.to_string().into_bytes().into()),
+            _ => self.read(entry.id, Kind::Blob),
+        }
+    }
+
+    /// Every object written to this store.
+    pub fn written(&self) -> Vec<(ObjectId, Kind, Rc<[u8]>)> {
+        let written = self.written.borrow();
+        let objects = written.iter();
+        objects.map(|(id, (kind, data))| (*id, *kind, data.clone())).collect()
+    }
+
+    pub(super) fn find_written(&self, id: &oid) -> Option<Object> {
+        self.written.borrow().get(id).cloned()
+    }
+
+    pub(super) fn find(&self, id: &oid) -> Result<Option<Object>> {
+        if let Some(object) = self.find_written(id) {
+            return Ok(Some(object));
+        }
+        // Git knows the empty tree without storing it.
+        if *id == *self.empty_tree() {
+            return Ok(Some((Kind::Tree, Rc::default())));
+        }
+        let Some(disk) = &self.disk else {
+            return Ok(None);
+        };
+        let mut buffer = Vec::new();
+        let found = disk.open(self.hash)?.try_find(id, &mut buffer)?;
+        Ok(found.map(|object| (object.kind, object.data.into())))
+    }
+}
+
+impl Disk {
+    fn open(&self, hash: HashKind) -> Result<&gix::odb::Handle> {
+        if let Some(handle) = self.handle.get() {
+            return Ok(handle);
+        }
+        let handle = gix::odb::at(&self.objects, hash).at(&self.objects)?;
+        let cache = || Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)) as _;
+        Ok(self.handle.get_or_init(|| handle.with_pack_cache(cache)))
+    }
+}
+
+impl Find for Store {
+    fn try_find<'a>(
+        &self,
+        id: &oid,
+        buffer: &'a mut Vec<u8>,
+    ) -> gix::Result<Option<gix::objs::Data<'a>>> {
+        let found = self.find(id).map_err(gix::Error::from_error)?;
+        Ok(found.map(|(kind, data)| {
+            buffer.clear();
+            buffer.extend_from_slice(&data);
+            gix::objs::Data::new(buffer, kind, self.hash)
+        }))
+    }
+}

@@ -1,0 +1,3 @@
+//! Rows, and everything that is computed from rows alone.
+
+pub mod row;

@@ -1,0 +1,1 @@
+//! The TOML scenario format and its compiler to Git objects.

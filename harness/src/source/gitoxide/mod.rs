@@ -1,0 +1,1 @@
+//! The merge fixtures that gitoxide generates for its own tests.

@@ -1,0 +1,1 @@
+//! The merges of a real repository.

@@ -1,0 +1,296 @@
+//! Child processes with a deadline, an output limit and no survivors.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
+use super::interrupt;
+
+/// A child that writes more than this without being read is flooding.
+pub const OUTPUT_LIMIT: usize = 256 << 20;
+const STDERR_KEPT: usize = 64 << 10;
+const TAIL_LENGTH: usize = 600;
+/// How soon we notice that a child has left while a grandchild still holds its pipes.
+const EXIT_CHECK: Duration = Duration::from_millis(50);
+
+/// Why a child gave no answer.
+#[derive(Debug, thiserror::Error)]
+pub enum Stopped {
+    #[error("no answer within {} s", .0.as_secs_f64())]
+    TimedOut(Duration),
+    #[error("wrote more than {} MiB", OUTPUT_LIMIT >> 20)]
+    Flooded,
+    #[error("{0}")]
+    Io(#[from] io::Error),
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    /// The end of what it wrote to stderr.
+    pub stderr: Vec<u8>,
+}
+
+/// The last few hundred bytes of a program's output, for a message.
+pub fn tail(output: &[u8]) -> String {
+    let output = output.trim_ascii();
+    let start = output.len().saturating_sub(TAIL_LENGTH);
+    output[start..].to_str_lossy().into_owned()
+}
+
+/// A command that inherits nothing but `PATH`, so no user's setting changes a result.
+pub fn isolated(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().env("LC_ALL", "C");
+    command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    command
+}
+
+/// Runs `command` to its end with `input` on its stdin.
+pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Output, Stopped> {
+    Child::spawn(command)?.finish(input, timeout)
+}
+
+/// A child in a process group of its own. Dropping it kills the whole group.
+#[derive(Debug)]
+pub struct Child {
+    process: std::process::Child,
+    reaped: bool,
+    stdin: Option<File>,
+    stdout: Stream,
+    stderr: Stream,
+}
+
+#[derive(Debug)]
+struct Stream {
+    pipe: Option<File>,
+    data: Vec<u8>,
+    total: usize,
+}
+
+impl Child {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let _running = interrupt::defer();
+        let mut process = command
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        interrupt::track_group(Pid::from_child(&process));
+        let child = Self {
+            stdin: process.stdin.take().map(into_file),
+            stdout: Stream::new(process.stdout.take().map(into_file)),
+            stderr: Stream::new(process.stderr.take().map(into_file)),
+            reaped: false,
+            process,
+        };
+        if let Some(stdin) = &child.stdin {
+            rustix::io::ioctl_fionbio(stdin, true)?;
+        }
+        Ok(child)
+    }
+
+    /// Sends `input`, then waits for one line of output. `None` means that the child ended first.
+    pub fn exchange(
+        &mut self,
+        mut input: &[u8],
+        timeout: Duration,
+    ) -> Result<Option<Vec<u8>>, Stopped> {
+        let started = Instant::now();
+        let mut searched = 0;
+        self.stdout.total = self.stdout.data.len();
+        self.stderr.total = 0;
+        loop {
+            if let Some(at) = self.stdout.data[searched..].find_byte(b'\n') {
+                let rest = self.stdout.data.split_off(searched + at + 1);
+                return Ok(Some(std::mem::replace(&mut self.stdout.data, rest)));
+            }
+            searched = self.stdout.data.len();
+            if self.stdout.pipe.is_none() {
+                return Ok(None);
+            }
+            self.pump(&mut input, started, timeout)?;
+        }
+    }
+
+    /// Sends `input`, closes stdin and waits for the child to end.
+    pub fn finish(mut self, mut input: &[u8], timeout: Duration) -> Result<Output, Stopped> {
+        let started = Instant::now();
+        while self.stdout.pipe.is_some() || self.stderr.pipe.is_some() {
+            if input.is_empty() {
+                self.stdin = None;
+            }
+            self.pump(&mut input, started, timeout)?;
+        }
+        self.stdin = None;
+        let mut pause = Duration::from_micros(20);
+        while !self.has_exited() {
+            remaining(started, timeout)?;
+            std::thread::sleep(pause);
+            pause = EXIT_CHECK.min(pause * 2);
+        }
+        Ok(Output {
+            status: self.reap()?,
+            stdout: std::mem::take(&mut self.stdout.data),
+            stderr: std::mem::take(&mut self.stderr.data),
+        })
+    }
+
+    /// Leaves the child unreaped, so that its group id cannot be reused before we kill the group.
+    pub fn has_exited(&self) -> bool {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let id = WaitId::Pid(Pid::from_child(&self.process));
+        !matches!(waitid(id, options), Ok(None))
+    }
+
+    /// Moves whatever bytes can be moved, waiting briefly if there are none.
+    fn pump(
+        &mut self,
+        input: &mut &[u8],
+        started: Instant,
+        timeout: Duration,
+    ) -> Result<(), Stopped> {
+        self.send(input);
+        let wait = remaining(started, timeout)?.min(EXIT_CHECK);
+        let wait = Timespec::try_from(wait).expect("a few milliseconds fit");
+        let stdin = self.stdin.as_ref().filter(|_| !input.is_empty());
+        let watched = [
+            (self.stdout.pipe.as_ref(), PollFlags::IN),
+            (self.stderr.pipe.as_ref(), PollFlags::IN),
+            (stdin, PollFlags::OUT),
+        ];
+        let mut fds: Vec<_> = watched
+            .iter()
+            .filter_map(|(pipe, flags)| Some(PollFd::new((*pipe)?, *flags)))
+            .collect();
+        let ready = rustix::io::retry_on_intr(|| poll(&mut fds, Some(&wait)));
+        if ready.map_err(io::Error::from)? == 0 && self.has_exited() {
+            interrupt::kill_group(Pid::from_child(&self.process));
+        }
+        let readable: Vec<bool> = fds.iter().map(|fd| !fd.revents().is_empty()).collect();
+        let open = [&mut self.stdout, &mut self.stderr].into_iter();
+        for (stream, readable) in open.filter(|stream| stream.pipe.is_some()).zip(readable) {
+            if readable {
+                stream.receive()?;
+            }
+        }
+        if self.stderr.data.len() > 2 * STDERR_KEPT {
+            let excess = self.stderr.data.len() - STDERR_KEPT;
+            self.stderr.data.drain(..excess);
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, input: &mut &[u8]) {
+        let Some(stdin) = self.stdin.as_mut().filter(|_| !input.is_empty()) else {
+            return;
+        };
+        match stdin.write(input) {
+            Ok(length) => *input = &input[length..],
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            // It stopped reading; its exit status and stderr say why.
+            Err(_) => *input = &[],
+        }
+    }
+
+    fn reap(&mut self) -> io::Result<ExitStatus> {
+        if !std::mem::replace(&mut self.reaped, true) {
+            interrupt::kill_group(Pid::from_child(&self.process));
+        }
+        self.process.wait()
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        let _ = self.reap();
+    }
+}
+
+impl Stream {
+    fn new(pipe: Option<File>) -> Self {
+        Self { pipe, data: Vec::new(), total: 0 }
+    }
+
+    fn receive(&mut self) -> Result<(), Stopped> {
+        let Some(pipe) = &mut self.pipe else {
+            return Ok(());
+        };
+        let mut buffer = [0; 16 << 10];
+        let length = pipe.read(&mut buffer)?;
+        if length == 0 {
+            self.pipe = None;
+        }
+        self.data.extend_from_slice(&buffer[..length]);
+        self.total += length;
+        if self.total > OUTPUT_LIMIT {
+            return Err(Stopped::Flooded);
+        }
+        Ok(())
+    }
+}
+
+fn into_file(pipe: impl Into<OwnedFd>) -> File {
+    File::from(pipe.into())
+}
+
+fn remaining(started: Instant, timeout: Duration) -> Result<Duration, Stopped> {
+    let left = timeout.checked_sub(started.elapsed());
+    left.ok_or(Stopped::TimedOut(timeout))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PATIENT: Duration = Duration::from_secs(120);
+
+    fn shell(script: &str) -> Command {
+        let mut command = isolated("sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    #[test]
+    fn input_larger_than_a_pipe_comes_back_whole() {
+        let input = vec![b'x'; 1 << 20];
+        let output = run(&mut shell("cat"), &input, PATIENT).unwrap();
+        assert_eq!(output.stdout, input);
+    }
+
+    #[test]
+    fn a_hang_times_out() {
+        let stopped = run(&mut shell("sleep 600"), b"", Duration::from_millis(50));
+        assert!(matches!(stopped, Err(Stopped::TimedOut(_))));
+    }
+
+    #[test]
+    fn a_flood_is_cut_off() {
+        let stopped = run(&mut shell("cat /dev/zero >&2"), b"", PATIENT);
+        assert!(matches!(stopped, Err(Stopped::Flooded)));
+    }
+
+    #[test]
+    fn a_grandchild_holding_the_pipes_does_not_hold_the_run() {
+        let output = run(&mut shell("sleep 600 & echo done; exit 3"), b"", PATIENT).unwrap();
+        assert_eq!(output.status.code(), Some(3));
+        assert_eq!(output.stdout, b"done\n");
+    }
+
+    #[test]
+    fn lines_are_exchanged_until_the_child_ends() {
+        let mut child = Child::spawn(&mut shell("read word; echo $word$word")).unwrap();
+        assert_eq!(child.exchange(b"a\n", PATIENT).unwrap().unwrap(), b"aa\n");
+        assert_eq!(child.exchange(b"b\n", PATIENT).unwrap(), None);
+    }
+}

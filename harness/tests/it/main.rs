@@ -1,0 +1,10 @@
+//! Tests of the command line and the library, as users call them.
+
+mod catalog;
+mod engines;
+mod gate;
+mod gitoxide;
+mod oak;
+mod replay;
+mod reports;
+mod support;
