@@ -12,6 +12,11 @@ pub struct Script {
 }
 
 impl Script {
+    /// Whether no commit graph says the same, so that only an engine with a server can run it.
+    pub fn needs_server(&self) -> bool {
+        false
+    }
+
     /// Every commit id that the script mentions.
     pub fn commits(&self) -> impl Iterator<Item = &str> {
         std::iter::once(self.fork.as_str())
