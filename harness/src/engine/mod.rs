@@ -1,13 +1,14 @@
 //! The engines under test.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Failure, MergeOptions, ObjectId, Outcome, Repo, Script, Trace};
+use crate::model::{Failure, Files, MergeOptions, ObjectId, Outcome, Repo, Script, Trace, path};
 
+mod gitoxide;
 #[cfg(feature = "http")]
 pub mod oak;
 mod registry;
@@ -54,6 +55,25 @@ impl MergeInput<'_> {
     /// The judge recognises these labels.
     pub fn labels(&self) -> [String; 2] {
         [self.ours, self.theirs].map(|id| id.to_string())
+    }
+
+    /// Our side's `.gitattributes` files that apply to a path at which the commits differ.
+    /// `git merge` would read them from the checkout.
+    pub fn attribute_files(&self) -> crate::Result<Files> {
+        let store = self.repo.store();
+        let commits = [self.ours, self.theirs].into_iter().chain(self.bases.iter().copied());
+        let trees = commits.map(|id| Ok(store.commit(id)?.tree));
+        let trees = trees.collect::<crate::Result<Vec<_>>>()?;
+        let differences = store.differences(&trees)?;
+        let folders = differences.iter().flat_map(|at| path::ancestors(&at.path));
+        let nested = folders.collect::<BTreeSet<_>>().into_iter();
+        let nested = nested.map(|folder| [folder, b"/.gitattributes".as_slice()].concat());
+        let mut files = Files::new();
+        for path in nested.chain([b".gitattributes".to_vec()]) {
+            let entry = store.entry(trees[0], &path)?.filter(|entry| entry.mode.is_regular());
+            files.extend(entry.map(|entry| (path.into(), entry)));
+        }
+        Ok(files)
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Engine;
+use super::gitoxide::Gitoxide;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -18,6 +19,11 @@ pub struct Settings {
 }
 
 /// Fails, saying what to do, if the engine is unknown or not installed.
-pub fn open(spec: &str, _settings: &Settings) -> Result<Arc<dyn Engine>> {
-    Err(Error::Refused(format!("unknown engine `{spec}`")))
+pub fn open(spec: &str, settings: &Settings) -> Result<Arc<dyn Engine>> {
+    match spec {
+        "gix" => Ok(Arc::new(Gitoxide)),
+        #[cfg(feature = "http")]
+        _ if spec.starts_with("oak") => super::oak::open(spec, settings),
+        _ => Err(Error::Refused(format!("unknown engine `{spec}`"))),
+    }
 }
