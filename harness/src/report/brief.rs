@@ -1,0 +1,152 @@
+//! The few fields of a row that counting needs. Reading only these is what makes large runs quick.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+
+use super::row::{Row, SCHEMA_VERSION};
+use super::version1;
+use crate::engine::Identity;
+use crate::model::{Class, Laws};
+
+/// A row's verdict, in the words of the current format whichever one it was written in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Brief<'a> {
+    pub scenario: Cow<'a, str>,
+    pub scenario_version: u32,
+    /// Text, because version 1 does not fix the names of the directions.
+    pub direction: Cow<'a, str>,
+    pub group: Cow<'a, str>,
+    pub engine: Release<'a>,
+    pub shard: Option<Cow<'a, str>>,
+    pub class: Class,
+    pub reasons: Cow<'a, [String]>,
+    pub oracle_suspect: bool,
+    pub laws: Laws,
+}
+
+/// An engine at one version. It displays as [`Identity::label`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Release<'a> {
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(borrow)]
+    pub version: Cow<'a, str>,
+}
+
+impl<'a> Release<'a> {
+    pub fn from_label(label: &'a str) -> Self {
+        let (name, version) = label.rsplit_once('@').unwrap_or((label, ""));
+        Self { name: name.into(), version: version.into() }
+    }
+
+    pub fn owned(&self) -> Release<'static> {
+        Release { name: self.name.to_string().into(), version: self.version.to_string().into() }
+    }
+}
+
+impl<'a> From<&'a Identity> for Release<'a> {
+    fn from(engine: &'a Identity) -> Self {
+        Self { name: (&engine.name).into(), version: (&engine.version).into() }
+    }
+}
+
+impl fmt::Display for Release<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&Identity::new(&self.name, &self.version).label())
+    }
+}
+
+/// The fields as either version writes them.
+#[derive(Deserialize)]
+#[serde(expecting = "a row")]
+struct Written<'a> {
+    merge_suite_schema_version: u32,
+    #[serde(borrow)]
+    scenario: Cow<'a, str>,
+    scenario_version: Option<u32>,
+    #[serde(borrow)]
+    direction: Cow<'a, str>,
+    #[serde(borrow, default)]
+    group: Cow<'a, str>,
+    #[serde(borrow, default)]
+    origin: Cow<'a, str>,
+    #[serde(borrow, alias = "oak")]
+    engine: Option<Release<'a>>,
+    shard: Option<String>,
+    #[serde(borrow)]
+    class: Cow<'a, str>,
+    reasons: Option<Vec<String>>,
+    #[serde(default)]
+    oracle_suspect: bool,
+    laws: Option<Laws>,
+}
+
+impl<'a> Brief<'a> {
+    /// Returns the row's format version too.
+    pub(super) fn parse(line: &'a str) -> serde_json::Result<(u32, Self)> {
+        use serde::de::{Error, IntoDeserializer};
+        let mut row: Written = serde_json::from_str(line)?;
+        let mut reasons = row.reasons.unwrap_or_default();
+        match row.merge_suite_schema_version {
+            SCHEMA_VERSION => {}
+            version1::VERSION => {
+                row.engine = Some(version1::release(row.engine.unwrap_or_default()));
+                if row.group.is_empty() {
+                    row.group = version1::group(&row.origin).to_owned().into();
+                }
+                reasons.iter_mut().for_each(version1::upgrade_name);
+            }
+            other => {
+                return Err(Error::custom(format_args!(
+                    "this release reads schema versions 1 to {SCHEMA_VERSION}, not {other}"
+                )));
+            }
+        }
+        let class = match row.merge_suite_schema_version {
+            version1::VERSION => version1::upgrade_class(&row.class),
+            _ => &row.class,
+        };
+        let class =
+            Class::deserialize(class.into_deserializer()).map_err(|_: serde_json::Error| {
+                Error::custom(format_args!("unknown class {:?}", row.class))
+            })?;
+        let brief = Self {
+            scenario: row.scenario,
+            scenario_version: row.scenario_version.unwrap_or(1),
+            direction: row.direction,
+            group: row.group,
+            engine: row.engine.ok_or_else(|| Error::missing_field("engine"))?,
+            shard: row.shard.map(Cow::Owned),
+            class,
+            reasons: reasons.into(),
+            oracle_suspect: row.oracle_suspect,
+            laws: row.laws.unwrap_or_default(),
+        };
+        Ok((row.merge_suite_schema_version, brief))
+    }
+
+    /// As [`Row::id`].
+    pub fn id(&self) -> String {
+        [&*self.scenario, "/", &self.direction].concat()
+    }
+}
+
+impl<'a> From<&'a Row> for Brief<'a> {
+    fn from(row: &'a Row) -> Self {
+        Self {
+            scenario: (&row.scenario).into(),
+            scenario_version: row.scenario_version,
+            direction: row.direction.to_string().into(),
+            group: (&row.group).into(),
+            engine: (&row.engine).into(),
+            shard: row.shard.as_deref().map(Cow::Borrowed),
+            class: row.class,
+            reasons: (&row.reasons).into(),
+            oracle_suspect: row.oracle_suspect,
+            laws: row.laws,
+        }
+    }
+}

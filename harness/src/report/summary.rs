@@ -1,0 +1,168 @@
+//! Counts per class, law rates and the state of each known bug.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::Path;
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::brief::{Brief, Release};
+use super::known_bugs::{Bug, KnownBugs};
+use super::read::each_record;
+use super::row::{EVIDENCE_CLASS, Row, SCHEMA_VERSION};
+use super::tally::{BugRows, Noted, Tally};
+use crate::Result;
+use crate::model::Class;
+
+/// The group whose cases need a hosted merge.
+const HOSTED: &str = "hosted";
+
+/// It displays as a table for a terminal.
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    pub merge_suite_schema_version: u32,
+    pub evidence_class: &'static str,
+    /// All engines together. With several engines, a row's id has its engine's label before it.
+    #[serde(flatten)]
+    pub total: Tally,
+    /// Why each group was not run.
+    pub groups_not_executed: BTreeMap<String, String>,
+    /// By `name@version`.
+    pub engines: BTreeMap<String, Tally>,
+}
+
+impl Summary {
+    /// Summarises a past run, mapping its rows to `known` anew.
+    pub fn of_run(run: &Path, known: &KnownBugs) -> Result<Self> {
+        let mut summarizer = Summarizer::new(known);
+        each_record(&[run], |record| {
+            summarizer.add_brief(&record.brief);
+            Ok(())
+        })?;
+        Ok(summarizer.finish())
+    }
+
+    /// Whether the run exits with 1.
+    pub fn failed(&self, allow_known_bugs: bool) -> bool {
+        let total = &self.total;
+        total.count(Class::HarnessError) > 0
+            || !total.engine_wrong_unmapped_rows.is_empty()
+            || (!allow_known_bugs && total.count(Class::EngineWrong) > 0)
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&super::table::lines(self).join("\n"))
+    }
+}
+
+/// Takes rows one at a time, and keeps none but the ids of those worth naming.
+pub struct Summarizer<'a> {
+    known: &'a KnownBugs,
+    engines: Vec<EngineRows<'a>>,
+    groups_not_executed: BTreeMap<String, String>,
+}
+
+struct EngineRows<'a> {
+    release: Release<'static>,
+    tally: Tally,
+    /// The bugs that expect each pinned row.
+    pins: HashMap<&'a str, Vec<&'a str>>,
+}
+
+impl<'a> Summarizer<'a> {
+    pub fn new(known: &'a KnownBugs) -> Self {
+        Self { known, engines: Vec::new(), groups_not_executed: BTreeMap::new() }
+    }
+
+    pub fn add(&mut self, row: &Row) {
+        self.add_brief(&row.into());
+    }
+
+    /// Returns the bug that the row maps to.
+    pub fn add_brief(&mut self, row: &Brief) -> Option<&'a Bug> {
+        let seen = self.engines.iter().position(|engine| engine.release == row.engine);
+        let index = seen.unwrap_or_else(|| {
+            self.engines.push(EngineRows::new(&row.engine, self.known));
+            self.engines.len() - 1
+        });
+        let bug = self.known.explaining(row);
+        self.engines[index].add(row, bug);
+        bug
+    }
+
+    pub fn skipped_group(&mut self, group: impl Into<String>, reason: impl Into<String>) {
+        self.groups_not_executed.insert(group.into(), reason.into());
+    }
+
+    pub fn finish(self) -> Summary {
+        let labelled = |engine: EngineRows| (engine.release.to_string(), engine.tally);
+        let mut engines: BTreeMap<_, _> = self.engines.into_iter().map(labelled).collect();
+        let several = engines.len() > 1;
+        let mut total = Tally::default();
+        for (label, tally) in &mut engines {
+            tally.settle();
+            total.absorb(tally, &if several { format!("{label} ") } else { String::new() });
+        }
+        total.settle();
+        Summary {
+            merge_suite_schema_version: SCHEMA_VERSION,
+            evidence_class: EVIDENCE_CLASS,
+            total,
+            groups_not_executed: self.groups_not_executed,
+            engines,
+        }
+    }
+}
+
+impl<'a> EngineRows<'a> {
+    fn new(release: &Release, known: &'a KnownBugs) -> Self {
+        let mut tally = Tally::default();
+        let mut pins = HashMap::<_, Vec<_>>::default();
+        for bug in known.bugs.iter().filter(|bug| bug.is_filed_under(release)) {
+            let (pinned_on, rows) = bug.nearest_pins(release).unzip();
+            for row in rows.into_iter().flatten() {
+                pins.entry(row.as_str()).or_default().push(bug.id.as_str());
+            }
+            let state = BugRows {
+                title: bug.title.clone(),
+                pinned_on: pinned_on.into_iter().cloned().collect(),
+                pins: rows.map_or(0, BTreeSet::len),
+                ..BugRows::default()
+            };
+            tally.known_bugs.insert(bug.id.clone(), state);
+        }
+        Self { release: release.owned(), tally, pins }
+    }
+
+    fn add(&mut self, row: &Brief, bug: Option<&Bug>) {
+        let (tally, id) = (&mut self.tally, row.id());
+        tally.count_row(row);
+        let noted = || Noted { row: id.clone(), reasons: row.reasons.to_vec() };
+        if row.oracle_suspect {
+            tally.oracle_suspect_rows.push(id.clone());
+        }
+        match row.class {
+            Class::EngineWrong if bug.is_none() => tally.engine_wrong_unmapped_rows.push(noted()),
+            Class::EngineUnsupported if row.group == HOSTED => {
+                tally.phase2_specs_not_executed.push(noted());
+            }
+            // The engine was not measured, so a pin has not vanished.
+            Class::HarnessError => return tally.harness_error_rows.push(noted()),
+            _ => {}
+        }
+        let expected = self.pins.get(id.as_str()).map_or(&[][..], Vec::as_slice);
+        let found = bug.map(|bug| bug.id.as_str());
+        for &missed in expected.iter().filter(|&&bug| Some(bug) != found) {
+            tally.bug(missed).vanished_rows.push(id.clone());
+        }
+        if let Some(found) = found {
+            if !expected.contains(&found) {
+                tally.bug(found).new_rows.push(id.clone());
+            }
+            tally.bug(found).rows.push(id);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The summary as text for a terminal.
+
+use super::summary::Summary;
+use super::tally::{LAWS, Noted, Tally};
+use crate::model::Class;
+
+/// The most rows that one list names. The summary's JSON has them all.
+const LISTED: usize = 10;
+const REASON_WIDTH: usize = 160;
+
+/// A heading and a cell for each engine.
+pub(super) type Line = (String, Vec<String>);
+
+fn line(summary: &Summary, heading: impl ToString, cell: impl Fn(&Tally) -> String) -> Line {
+    (heading.to_string(), summary.engines.values().map(cell).collect())
+}
+
+pub(super) fn class_lines(summary: &Summary) -> Vec<Line> {
+    let class = |class| line(summary, class, |tally| tally.count(class).to_string());
+    let mut lines = Class::ALL.map(class).to_vec();
+    lines.push(line(summary, "rows", |tally| tally.rows.to_string()));
+    lines
+        .push(line(summary, "oracle_suspect", |tally| tally.oracle_suspect_rows.len().to_string()));
+    lines
+}
+
+pub(super) fn law_lines(summary: &Summary) -> Vec<Line> {
+    let laws = LAWS.iter().enumerate();
+    laws.map(|(index, law)| line(summary, law.name, |tally| tally.laws[index].to_string()))
+        .collect()
+}
+
+pub(super) fn lines(summary: &Summary) -> Vec<String> {
+    let mut table = vec![(String::new(), summary.engines.keys().map(|it| one_line(it)).collect())];
+    table.extend(class_lines(summary));
+    table.push(Line::default());
+    table.extend(law_lines(summary));
+    let mut lines = aligned(&table);
+    for (label, tally) in &summary.engines {
+        lines.extend(known_bugs(label, tally));
+    }
+    let total = &summary.total;
+    lines.extend(noted("Wrong rows of no known bug", &total.engine_wrong_unmapped_rows));
+    lines.extend(noted("Harness errors", &total.harness_error_rows));
+    lines.extend(noted("Hosted cases not executed", &total.phase2_specs_not_executed));
+    let groups = summary.groups_not_executed.iter().map(|(group, why)| format!("{group}: {why}"));
+    lines.extend(section("Groups not executed", groups, usize::MAX));
+    lines
+}
+
+fn aligned(table: &[Line]) -> Vec<String> {
+    let first = table.iter().map(|(heading, _)| heading.len()).max().unwrap_or(0);
+    let cells = table.iter().flat_map(|(_, cells)| cells);
+    let width = cells.map(|cell| cell.chars().count()).max().unwrap_or(0);
+    let render = |(heading, cells): &Line| {
+        let cells: String = cells.iter().map(|cell| format!("  {cell:>width$}")).collect();
+        format!("{heading:first$}{cells}").trim_end().to_owned()
+    };
+    table.iter().map(render).collect()
+}
+
+fn known_bugs(label: &str, tally: &Tally) -> Vec<String> {
+    let mut lines = Vec::new();
+    let width = tally.known_bugs.keys().map(String::len).max().unwrap_or(0);
+    for (id, bug) in tally.known_bugs.iter().filter(|(_, bug)| bug.status.is_some()) {
+        lines.push(format!("  {id:width$}  {:>9}  {}", rows(bug.rows.len()), bug.describe()));
+        for (what, rows) in [("new", &bug.new_rows), ("vanished", &bug.vanished_rows)] {
+            let named = rows.iter().take(3).map(|row| format!("      {what}: {}", one_line(row)));
+            lines.extend(named);
+        }
+    }
+    if !lines.is_empty() {
+        lines.insert(0, format!("\nKnown bugs of {}", one_line(label)));
+    }
+    lines
+}
+
+fn noted(title: &str, rows: &[Noted]) -> Vec<String> {
+    let items = rows.iter().map(|it| format!("{}  {}", it.row, shortened(&it.reasons)));
+    section(title, items, LISTED)
+}
+
+/// A titled list of at most `limit` items, or nothing if there are none.
+pub(super) fn section(
+    title: &str,
+    items: impl ExactSizeIterator<Item = String>,
+    limit: usize,
+) -> Vec<String> {
+    let count = items.len();
+    let heading = (count > 0).then(|| format!("\n{title}: {count}"));
+    let rest = (count > limit).then(|| format!("  and {} more", count - limit));
+    let items = items.take(limit).map(|item| format!("  {}", one_line(&item)));
+    heading.into_iter().chain(items).chain(rest).collect()
+}
+
+pub(super) fn rows(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "row" } else { "rows" })
+}
+
+pub(super) fn shortened(reasons: &[String]) -> String {
+    let text = reasons.join("; ");
+    match text.char_indices().nth(REASON_WIDTH) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
+    }
+}
+
+/// Text from a row with its control characters escaped, so that it cannot steer a terminal.
+pub(super) fn one_line(text: &str) -> String {
+    let escape = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
+    text.chars().map(escape).collect()
+}
