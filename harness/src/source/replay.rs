@@ -1,1 +1,0 @@
-//! The merges of a real repository.
