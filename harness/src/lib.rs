@@ -7,6 +7,7 @@ pub mod engine;
 mod error;
 pub mod guard;
 pub mod model;
+pub mod oracle;
 pub mod report;
 pub mod scenario;
 pub mod source;

@@ -1,6 +1,8 @@
 //! Paths inside a tree, which are bytes.
 
-use bstr::{BStr, ByteSlice};
+use std::collections::BTreeMap;
+
+use bstr::{BStr, BString, ByteSlice};
 
 /// The path as text that loses nothing: itself where that is unambiguous, else quoted as Git does.
 pub fn display(path: &[u8]) -> String {
@@ -33,6 +35,15 @@ pub fn file_name(path: &[u8]) -> &BStr {
 /// Whether `path` lies somewhere below `directory`.
 pub fn is_below(path: &[u8], directory: &[u8]) -> bool {
     path.strip_prefix(directory).is_some_and(|rest| rest.starts_with(b"/"))
+}
+
+/// The items of `paths` that lie below `directory`.
+pub fn below<'a, T>(
+    paths: &'a BTreeMap<BString, T>,
+    directory: &[u8],
+) -> impl Iterator<Item = (&'a BString, &'a T)> + use<'a, T> {
+    let bound = |separator: u8| BString::from([directory, &[separator]].concat());
+    paths.range(bound(b'/')..bound(b'/' + 1))
 }
 
 /// Whether Git would check `path` out. Such a path cannot lead out of the directory it is joined to.

@@ -65,6 +65,29 @@ impl Store {
         Ok(None)
     }
 
+    /// The first tree's files called `name`, in each directory that the two trees do not share.
+    pub fn beside_differences(&self, trees: [ObjectId; 2], name: &[u8]) -> Result<Files> {
+        let mut found = Files::new();
+        let mut pending = vec![(Vec::new(), trees)];
+        while let Some((prefix, [first, second])) = pending.pop() {
+            let data = [self.read(first, Kind::Tree)?, self.read(second, Kind::Tree)?];
+            let others = self.listing(second, &data[1])?;
+            for entry in self.listing(first, &data[0])? {
+                if entry.mode.is_tree() {
+                    let other = others.binary_search_by(|other| order(other, &entry));
+                    let other = other.map_or(self.empty_tree(), |at| others[at].oid.to_owned());
+                    if other != entry.oid {
+                        let inner = [&prefix, entry.filename.as_bytes(), b"/"].concat();
+                        pending.push((inner, [entry.oid.to_owned(), other]));
+                    }
+                } else if entry.filename == name {
+                    found.extend(file_entry(&entry).map(|e| ([&prefix, name].concat().into(), e)));
+                }
+            }
+        }
+        Ok(found)
+    }
+
     pub fn write_tree(&self, files: &Files) -> Result<ObjectId> {
         let changes = files.iter().map(|(path, entry)| (&path[..], Some(*entry)));
         self.edit_root(self.empty_tree(), &changes.collect::<Vec<_>>())

@@ -1,1 +1,14 @@
 //! The TOML scenario format and its compiler to Git objects.
+
+mod bytes;
+mod cases;
+mod compile;
+mod edit;
+mod format;
+mod parse;
+mod print;
+
+pub use bytes::Bytes;
+pub use cases::Provenance;
+pub use edit::{Action, Edit};
+pub use format::{CommitSpec, FORMAT, MergeSpec, ResultSpec, Scenario};

@@ -1,0 +1,122 @@
+//! What a scenario file holds.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Bytes, Edit};
+use crate::model::{DirectoryRenames, Script, Upstream};
+
+/// The newest value of `format` that this release reads.
+pub const FORMAT: u32 = 1;
+
+/// One history and the merges to try on it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Scenario {
+    pub format: u32,
+    /// By default the file's folder and name.
+    pub id: Option<String>,
+    /// Raised when the meaning changes and the id stays. By default 1.
+    pub version: Option<u32>,
+    /// What it tests and why the outcome is right.
+    pub about: String,
+    /// What the people in the story wanted, where no merge can know it.
+    pub intent_note: Option<String>,
+    pub upstream: Option<Upstream>,
+    #[serde(rename = "commit")]
+    pub commits: Vec<CommitSpec>,
+    #[serde(rename = "merge")]
+    pub merges: Vec<MergeSpec>,
+}
+
+/// A commit starts from its first parent's tree.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CommitSpec {
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parents: Vec<String>,
+    /// Seconds on the scenario's clock. By default 60 times the commit's place in the file.
+    pub time: Option<i32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MergeSpec {
+    /// Appended to the id; needed when a file has several merges.
+    pub name: Option<String>,
+    pub sides: [String; 2],
+    /// Only merge the second side into the first.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub one_way: bool,
+    pub directory_renames: Option<DirectoryRenames>,
+    /// Binding on every engine.
+    pub expect: Option<ResultSpec>,
+    /// What Git gives. Other engines may validly differ.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub git: Vec<ResultSpec>,
+    pub script: Option<Script>,
+}
+
+/// Statements about a result, in either direction. Whatever is left out is free.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ResultSpec {
+    /// Shown in the reason, so that a known bug can match this expectation alone.
+    pub label: Option<String>,
+    /// For `git` only: the first release that this holds for, such as `2.52`.
+    pub since: Option<String>,
+    /// For `git` only: the first release that this no longer holds for.
+    pub before: Option<String>,
+    /// For `git` only: these releases may die on the merge.
+    pub may_abort: Option<bool>,
+    pub clean: Option<bool>,
+    /// Exactly the conflicted paths.
+    pub conflicts: Option<Vec<Bytes>>,
+    /// Exactly the paths of the result.
+    pub paths: Option<Vec<Bytes>>,
+    pub present: Option<Vec<Bytes>>,
+    pub absent: Option<Vec<Bytes>>,
+    pub executable: Option<Vec<Bytes>>,
+    /// The whole content of each path.
+    pub content: Option<BTreeMap<String, Bytes>>,
+    /// Pieces that each path must hold.
+    pub contains: Option<BTreeMap<String, Vec<Bytes>>>,
+    /// Pieces that each path must not hold.
+    pub lacks: Option<BTreeMap<String, Vec<Bytes>>>,
+}
+
+impl Scenario {
+    /// A history with one merge, of the commits `A` and `B`.
+    pub fn new(about: String, commits: Vec<CommitSpec>) -> Self {
+        let merge = MergeSpec { sides: ["A", "B"].map(String::from), ..MergeSpec::default() };
+        Self {
+            format: FORMAT,
+            id: None,
+            version: None,
+            about,
+            intent_note: None,
+            upstream: None,
+            commits,
+            merges: vec![merge],
+        }
+    }
+}
+
+/// What is wrong with a scenario, and the table that it is in.
+#[derive(Debug)]
+pub(super) struct Problem {
+    /// Array keys and indexes, outermost first.
+    pub place: Vec<(&'static str, usize)>,
+    pub cause: String,
+}
+
+impl From<Problem> for crate::Error {
+    fn from(problem: Problem) -> Self {
+        Self::Refused(problem.cause)
+    }
+}
