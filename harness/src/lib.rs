@@ -6,6 +6,7 @@
 pub mod engine;
 mod error;
 pub mod guard;
+pub mod judge;
 pub mod model;
 pub mod oracle;
 pub mod report;

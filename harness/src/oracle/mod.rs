@@ -160,7 +160,7 @@ impl Session<'_> {
             .env("GIT_ATTR_NOSYSTEM", "1")
             .arg("-c")
             .arg(format!("merge.directoryRenames={}", self.options.directory_renames))
-            // Without `--messages`, the first merge of a batch decides whether any has them.
+            // `--messages` gives clean and conflicted answers one shape.
             .args([
                 "merge-tree",
                 "--write-tree",

@@ -110,7 +110,8 @@ impl Repository {
         let text = files::read_text(path, PAIRS_FILE_LIMIT)?;
         let pairs = pairs::parse(&text).map_err(|(line, cause)| at(line, cause))?;
         let found = pairs.iter().take(limit.unwrap_or(usize::MAX));
-        let found = found.map(|(line, pair)| self.resolve(pair).map_err(|e| at(*line, e.to_string())));
+        let found =
+            found.map(|(line, pair)| self.resolve(pair).map_err(|e| at(*line, e.to_string())));
         self.replay(found.collect::<Result<_>>()?, None)
     }
 

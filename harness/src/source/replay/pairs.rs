@@ -24,7 +24,9 @@ impl<'a> Pair<'a> {
             return Err(format!("the ID is longer than the limit of {ID_LIMIT} bytes"));
         }
         if !path::is_legal(id.as_bytes()) || id.contains(char::is_control) {
-            return Err(format!("the ID {id:?} must be a plain relative path, as it names a folder"));
+            return Err(format!(
+                "the ID {id:?} must be a plain relative path, as it names a folder"
+            ));
         }
         Ok(Self { ours, theirs, id })
     }

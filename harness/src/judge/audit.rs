@@ -1,0 +1,272 @@
+//! Runs the laws on one result.
+//!
+//! A path is in order if the path-by-path merge explains it, if files that moved explain it, or
+//! if the result follows Git there and at every path tied to it. Following Git never excuses
+//! content that is gone altogether.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::conflicts::ConflictLaw;
+use super::moves::{self, Strand};
+use super::survival::Survival;
+use super::table::{GitSays, Row, Table};
+use super::{Finding, Flaw, Merge, Side, Unit, entry};
+use crate::Result;
+use crate::model::{ConflictView, Laws, Outcome, path};
+
+#[derive(Clone, Debug)]
+pub struct Audit {
+    pub findings: Vec<Finding>,
+    /// Reasons for what is worth knowing but is not a loss.
+    pub remarks: Vec<String>,
+    pub laws: Laws,
+}
+
+pub fn audit(merge: &Merge, outcome: &Outcome, git: Option<&Outcome>, unit: Unit) -> Result<Audit> {
+    let table = Table::new(merge, outcome, git)?;
+    let mut auditor = Auditor::new(merge, &table, unit);
+    auditor.check_paths()?;
+    auditor.check_shape();
+    let lost = !auditor.findings.is_empty();
+    let proved = merge.ancestry.bases.len() == 1 && !auditor.undecided;
+
+    let visible = !outcome.is_clean() && outcome.view != ConflictView::Unavailable;
+    let conflicts_keep_content = visible.then(|| auditor.check_conflicts()).transpose()?;
+    let bystanders_untouched = auditor.check_bystanders();
+    Ok(Audit {
+        findings: auditor.findings.into_iter().collect(),
+        remarks: auditor.remarks,
+        laws: Laws {
+            no_lost_change: (lost || proved).then_some(!lost),
+            conflicts_keep_content,
+            bystanders_untouched: Some(bystanders_untouched),
+            ..Laws::default()
+        },
+    })
+}
+
+struct Auditor<'a> {
+    merge: &'a Merge<'a>,
+    table: &'a Table<'a>,
+    unit: Unit,
+    /// Rows that the path-by-path merge does not explain, and why.
+    suspects: BTreeMap<usize, Vec<Flaw>>,
+    /// Suspects that are a conflict's doing, and answer to the law for conflicts instead.
+    suspended: BTreeSet<usize>,
+    /// The strands through each row, found when first needed.
+    strands: Option<BTreeMap<usize, Vec<Strand>>>,
+    findings: BTreeSet<Finding>,
+    remarks: Vec<String>,
+    undecided: bool,
+}
+
+impl<'a> Auditor<'a> {
+    fn new(merge: &'a Merge<'a>, table: &'a Table<'a>, unit: Unit) -> Self {
+        Self {
+            merge,
+            table,
+            unit,
+            suspects: BTreeMap::new(),
+            suspended: BTreeSet::new(),
+            strands: None,
+            findings: BTreeSet::new(),
+            remarks: Vec::new(),
+            undecided: false,
+        }
+    }
+
+    fn check_paths(&mut self) -> Result<()> {
+        let table = self.table;
+        for (at, row) in table.rows.iter().enumerate().filter(|(_, row)| !row.conflicted) {
+            let checked = entry::check(table, row, self.unit)?;
+            if checked.undecided {
+                self.undecided = true;
+                self.remarks.push(format!("text_merge_undecided:{}", path::display(&row.path)));
+            }
+            if !checked.flaws.is_empty() {
+                self.suspects.insert(at, checked.flaws);
+            }
+        }
+        let survival = std::cell::LazyCell::new(|| Survival::new(table, |row| row.result));
+        let disputed = table.rows.iter().filter(|row| row.disputed && !table.near_conflict(row));
+        let mut need_only_survive: Vec<&Row> =
+            disputed.filter(|row| row.result.is_some()).collect();
+        for (at, flaws) in self.suspects.clone() {
+            let (row, strands) = (&table.rows[at], self.strands_through(at)?);
+            let family: Vec<&Row> = family(table, at, &strands);
+            if self.explained_by_moves(at, &strands)? {
+                continue;
+            } else if !row.is_untouched() && family.iter().any(|row| table.near_conflict(row)) {
+                self.suspended.insert(at);
+            } else if !row.is_untouched()
+                && !has_markers(&flaws)
+                && family.iter().all(|row| row.follows_git())
+            {
+                need_only_survive.push(row);
+            } else {
+                self.accuse(at, flaws, &strands)?;
+            }
+        }
+        need_only_survive.retain(|_| self.unit == Unit::Lines);
+        for row in need_only_survive {
+            for side in Side::BOTH {
+                if !survival.holds(row, side)? {
+                    let added = row.ancestors().next().is_none();
+                    self.report(
+                        row,
+                        if added { Flaw::AddedFileLost(side) } else { Flaw::EditLost(side) },
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether what the result holds at the row is some file's merge, and what each side had
+    /// there went into one.
+    fn explained_by_moves(&self, at: usize, strands: &[Strand]) -> Result<bool> {
+        let rows = &self.table.rows;
+        let row = &rows[at];
+        let mut accounted = row.result.is_none();
+        let mut carried = Side::BOTH.map(|side| {
+            let given_up = !row.changed_by(side) && row.side(side.other()).is_none();
+            row.side(side).is_none() || given_up
+        });
+        for strand in strands {
+            for side in Side::BOTH.map(Side::index) {
+                let carries = strand.sides[side] == Some(at);
+                for &home in strand.homes[side].iter().filter(|home| carries || **home == at) {
+                    if self.is_merged_at(strand, home)? {
+                        accounted |= home == at;
+                        carried[side] |= carries;
+                    }
+                }
+            }
+        }
+        Ok(accounted && carried == [true; 2])
+    }
+
+    fn is_merged_at(&self, strand: &Strand, home: usize) -> Result<bool> {
+        let rows = &self.table.rows;
+        let left_behind = |at: &usize| *at != home && rows[*at].result == rows[home].result;
+        let is_copy = strand.base.is_none()
+            && strand.sides.iter().flatten().any(|at| {
+                left_behind(at) && rows[*at].sides.contains(&None) && !rows[*at].follows_git()
+            });
+        Ok(rows[home].result.is_some()
+            && !rows[home].conflicted
+            && !is_copy
+            && entry::check(self.table, &strand.at(home, rows), self.unit)?.flaws.is_empty())
+    }
+
+    /// If the file was renamed, its flaws are best named where the result put it.
+    fn accuse(&mut self, at: usize, flaws: Vec<Flaw>, strands: &[Strand]) -> Result<()> {
+        let rows = &self.table.rows;
+        let moved_away =
+            |strand: &&Strand| strand.base.is_some_and(|old| rows[old].result.is_none());
+        let arrival = strands.iter().find(moved_away).and_then(|strand| {
+            let mut homes = strand.homes[0].iter().filter(|home| strand.homes[1].contains(home));
+            Some(strand.at(*homes.find(|home| rows[**home].result.is_some())?, rows))
+        });
+        if let Some(row) = arrival {
+            let moved_flaws = entry::check(self.table, &row, self.unit)?.flaws;
+            if !moved_flaws.is_empty() {
+                moved_flaws.into_iter().for_each(|flaw| self.report(&row, flaw));
+                return Ok(());
+            }
+        }
+        flaws.into_iter().for_each(|flaw| self.report(&rows[at], flaw));
+        Ok(())
+    }
+
+    /// A conflict may leave both `c` and `c/d` pending; a settled result may not.
+    fn check_shape(&mut self) {
+        let table = self.table;
+        let settled = |row: &&Row| row.result.is_some() && !row.conflicted;
+        for row in table.rows.iter().filter(settled) {
+            let above = path::ancestors(&row.path).filter_map(|directory| table.find(directory));
+            for file in above.map(|at| &table.rows[at]).filter(settled) {
+                self.report(file, Flaw::NotATree);
+            }
+        }
+    }
+
+    fn check_conflicts(&mut self) -> Result<bool> {
+        let (table, before) = (self.table, self.findings.len());
+        let law = ConflictLaw::new(table);
+        for (at, row) in table.rows.iter().enumerate() {
+            if !row.conflicted && !self.suspended.contains(&at) {
+                continue;
+            }
+            match law.check(row)? {
+                Some(Flaw::ConflictLosesContent(_)) if self.is_excused_loss(at, &law)? => {}
+                Some(flaw) => self.report(row, flaw),
+                None if row.git_says != GitSays::Nothing && law.markers_break_crlf(row)? => {
+                    self.remarks
+                        .push(format!("conflict_markers_end_in_lf:{}", path::display(&row.path)));
+                }
+                None => {}
+            }
+        }
+        Ok(self.findings.len() == before)
+    }
+
+    fn is_excused_loss(&mut self, at: usize, law: &ConflictLaw) -> Result<bool> {
+        let table = self.table;
+        // Lines cannot be traced through a file that was laid out anew.
+        if self.unit == Unit::Words
+            && table.rows[at].shown.is_some_and(|shown| shown.id != table.store.hash().empty_blob())
+        {
+            return Ok(true);
+        }
+        let mut family = family(table, at, &self.strands_through(at)?);
+        let homes: BTreeSet<&[u8]> = family.iter().map(|row| &row.path[..]).collect();
+        let displaced =
+            |row: &&Row| row.conflicted && homes.contains(self.merge.undisplaced(&row.path));
+        family.extend(table.rows.iter().filter(displaced));
+        law.shows_one_opaque_side(&family)
+    }
+
+    fn check_bystanders(&mut self) -> bool {
+        let mut untouched = true;
+        for row in self.table.rows.iter().filter(|row| row.is_untouched() && !row.conflicted) {
+            if row.result == row.base && row.shown != row.base {
+                let gone = row.shown.is_none();
+                self.report(
+                    row,
+                    if gone { Flaw::UntouchedFileLost } else { Flaw::UntouchedFileChanged },
+                );
+            }
+            untouched &= row.result == row.base && row.shown == row.base;
+        }
+        untouched
+    }
+
+    fn strands_through(&mut self, at: usize) -> Result<Vec<Strand>> {
+        if self.strands.is_none() {
+            let notable = |at| self.suspects.contains_key(&at) || self.table.rows[at].conflicted;
+            let mut by_row: BTreeMap<usize, Vec<Strand>> = BTreeMap::new();
+            for strand in moves::strands(self.table, notable)? {
+                for row in strand.rows().collect::<BTreeSet<_>>() {
+                    by_row.entry(row).or_default().push(strand.clone());
+                }
+            }
+            self.strands = Some(by_row);
+        }
+        Ok(self.strands.iter().filter_map(|by_row| by_row.get(&at)).flatten().cloned().collect())
+    }
+
+    fn report(&mut self, row: &Row, flaw: Flaw) {
+        self.findings.insert(Finding { path: row.path.clone(), flaw });
+    }
+}
+
+/// The row, and those that it may have exchanged a file with.
+fn family<'t>(table: &'t Table, at: usize, strands: &[Strand]) -> Vec<&'t Row> {
+    let rows: BTreeSet<usize> = strands.iter().flat_map(Strand::rows).chain([at]).collect();
+    rows.into_iter().map(|at| &table.rows[at]).collect()
+}
+
+fn has_markers(flaws: &[Flaw]) -> bool {
+    flaws.iter().any(|flaw| matches!(flaw, Flaw::Markers { .. }))
+}

@@ -1,0 +1,76 @@
+//! The law for conflicted output: it keeps both sides' content, and markers have their own lines.
+
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+
+use super::survival::Survival;
+use super::table::{GitSays, Row, Table};
+use super::text::markers;
+use super::{Flaw, Side};
+use crate::Result;
+use crate::model::Entry;
+
+pub struct ConflictLaw<'a> {
+    table: &'a Table<'a>,
+    survival: Survival<'a>,
+}
+
+impl<'a> ConflictLaw<'a> {
+    pub fn new(table: &'a Table<'a>) -> Self {
+        Self { table, survival: Survival::new(table, |row| row.shown) }
+    }
+
+    /// A side found lost may still be excused by [`ConflictLaw::shows_one_opaque_side`].
+    pub fn check(&self, row: &Row) -> Result<Option<Flaw>> {
+        if let Some((inputs, shown)) = self.texts(row)? {
+            let inputs: Vec<&[u8]> = inputs.iter().map(|input| &input[..]).collect();
+            if let Some(flaw) = markers::glued(&inputs, &shown) {
+                return Ok(Some(flaw));
+            }
+        }
+        for side in Side::BOTH {
+            if !self.survival.holds(row, side)? {
+                return Ok(Some(Flaw::ConflictLosesContent(side)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Two binaries, symlinks or gitlinks cannot share a file, so showing one of them is enough.
+    pub fn shows_one_opaque_side(&self, family: &[&Row]) -> Result<bool> {
+        let binary = family.iter().any(|row| row.git_says == GitSays::BinaryConflict);
+        if !binary && self.table.all_text(family.iter().flat_map(|row| row.inputs()))? {
+            return Ok(false);
+        }
+        let versions = self.contents(family.iter().flat_map(|row| row.sides).flatten())?;
+        let shown = self.contents(family.iter().filter_map(|row| row.shown))?;
+        let shows = |file: &[u8], version: &[u8]| {
+            file == version || (!version.is_empty() && file.contains_str(version))
+        };
+        Ok(shown.iter().any(|file| versions.iter().any(|version| shows(file, version))))
+    }
+
+    pub fn markers_break_crlf(&self, row: &Row) -> Result<bool> {
+        let complete = row.base.is_some() && !row.sides.contains(&None) && row.rivals.is_empty();
+        Ok(self.texts(row)?.filter(|_| complete).is_some_and(|(inputs, shown)| {
+            markers::break_crlf(&inputs.iter().map(|input| &input[..]).collect::<Vec<_>>(), &shown)
+        }))
+    }
+
+    /// The inputs and the shown file, if all are text and the engine wrote the file itself.
+    fn texts(&self, row: &Row) -> Result<Option<(Vec<Content>, Content)>> {
+        let written = row.shown.filter(|shown| row.inputs().all(|input| input.id != shown.id));
+        let Some(shown) = written.map(|shown| self.table.text(shown)).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let all_text = self.table.all_text(row.inputs())?;
+        all_text.then(|| Ok((self.contents(row.inputs())?, shown))).transpose()
+    }
+
+    fn contents(&self, entries: impl Iterator<Item = Entry>) -> Result<Vec<Content>> {
+        entries.map(|entry| self.table.store.content(entry)).collect()
+    }
+}
+
+type Content = Rc<[u8]>;

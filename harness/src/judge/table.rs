@@ -1,0 +1,159 @@
+//! The paths that matter to one result, with what every tree holds at each.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use bstr::{BStr, BString, ByteSlice};
+
+use super::{Ancestry, Merge, Side};
+use crate::Result;
+use crate::model::{ConflictView, Entry, Outcome, Store, is_binary, path};
+
+pub struct Table<'a> {
+    pub store: &'a Store,
+    /// Sorted by path.
+    pub rows: Vec<Row>,
+    conflicts: BTreeSet<&'a BStr>,
+    above_conflicts: BTreeSet<&'a BStr>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    pub path: BString,
+    pub base: Option<Entry>,
+    /// The merge bases conflict here, so no change can be told from its absence.
+    pub disputed: bool,
+    /// What each of several merge bases holds.
+    pub rivals: Vec<Entry>,
+    pub sides: [Option<Entry>; 2],
+    pub result: Option<Entry>,
+    /// What a person sees while the conflicts are open.
+    pub shown: Option<Entry>,
+    pub conflicted: bool,
+    pub git: Option<Entry>,
+    pub git_says: GitSays,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum GitSays {
+    #[default]
+    Nothing,
+    Clean,
+    Conflict,
+    /// A conflict in content that Git, by the bytes or by an attribute, does not merge by lines.
+    BinaryConflict,
+}
+
+impl Row {
+    pub fn side(&self, side: Side) -> Option<Entry> {
+        self.sides[side.index()]
+    }
+
+    pub fn changed_by(&self, side: Side) -> bool {
+        self.disputed || self.side(side) != self.base
+    }
+
+    pub fn is_untouched(&self) -> bool {
+        self.base.is_some() && !Side::BOTH.iter().any(|side| self.changed_by(*side))
+    }
+
+    /// Every version of the path from before the sides parted.
+    pub fn ancestors(&self) -> impl Iterator<Item = Entry> {
+        self.base.into_iter().chain(self.rivals.iter().copied())
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = Entry> {
+        self.ancestors().chain(self.sides.into_iter().flatten())
+    }
+
+    pub fn follows_git(&self) -> bool {
+        self.git_says == GitSays::Clean && self.result == self.git
+    }
+}
+
+impl<'a> Table<'a> {
+    pub fn new(merge: &Merge<'a>, outcome: &'a Outcome, git: Option<&Outcome>) -> Result<Self> {
+        let shown = match outcome.view {
+            ConflictView::Separate(tree) => tree,
+            _ => outcome.tree,
+        };
+        let git_tree = git.unwrap_or(outcome).tree;
+        let [ours, theirs] = merge.trees;
+        let mut trees = vec![merge.ancestry.tree, ours, theirs, outcome.tree, shown, git_tree];
+        trees.extend(&merge.ancestry.rival_trees);
+        let differences = merge.store.differences(&trees)?.into_iter();
+        let mut rows: Vec<Row> = differences.map(|at| row(at.path, &at.entries)).collect();
+
+        let conflicts = outcome.conflicts.keys().map(|path| merge.undisplaced(path).as_bstr());
+        let conflicts: BTreeSet<&BStr> = conflicts.collect();
+        // An engine may name a conflict by a path that no tree holds.
+        let unlisted = conflicts.iter().filter(|path| find(&rows, path).is_none());
+        let unlisted: Vec<Row> =
+            unlisted.map(|path| Row { path: (*path).into(), ..Row::default() }).collect();
+        rows.extend(unlisted);
+        rows.sort_by(|a, b| a.path.cmp(&b.path));
+
+        let git_conflicts = git.iter().flat_map(|git| &git.conflicts);
+        let git_conflicts: std::collections::BTreeMap<_, _> =
+            git_conflicts.map(|(path, kinds)| (merge.undisplaced(path), kinds)).collect();
+        for row in &mut rows {
+            let home = merge.undisplaced(&row.path);
+            row.conflicted = conflicts.contains(home.as_bstr());
+            row.git_says = match git_conflicts.get(home) {
+                Some(kinds) if kinds.iter().any(|k| k == "CONFLICT (binary)") => {
+                    GitSays::BinaryConflict
+                }
+                Some(_) => GitSays::Conflict,
+                None if git.is_some() => GitSays::Clean,
+                None => GitSays::Nothing,
+            };
+        }
+        let above_conflicts = conflicts.iter().flat_map(|path| path::ancestors(path)).collect();
+        Ok(Self { store: merge.store, rows, conflicts, above_conflicts })
+    }
+
+    pub fn find(&self, path: &[u8]) -> Option<usize> {
+        find(&self.rows, path)
+    }
+
+    /// Whether the row is conflicted, or is a file or directory in the way of a path that is.
+    pub fn near_conflict(&self, row: &Row) -> bool {
+        row.conflicted
+            || self.above_conflicts.contains(row.path.as_bstr())
+            || path::ancestors(&row.path).any(|directory| self.conflicts.contains(directory))
+    }
+
+    /// The content of a regular file that is not binary.
+    pub fn text(&self, entry: Entry) -> Result<Option<Rc<[u8]>>> {
+        let content = entry.mode.is_regular().then(|| self.store.content(entry)).transpose()?;
+        Ok(content.filter(|content| !is_binary(content)))
+    }
+
+    pub fn all_text(&self, entries: impl IntoIterator<Item = Entry>) -> Result<bool> {
+        for entry in entries {
+            if self.text(entry)?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn find(rows: &[Row], path: &[u8]) -> Option<usize> {
+    rows.binary_search_by(|row| row.path.as_bytes().cmp(path)).ok()
+}
+
+fn row(path: BString, entries: &[Option<Entry>]) -> Row {
+    let disputed = entries[0].is_some_and(Ancestry::is_disputed);
+    Row {
+        path,
+        base: entries[0].filter(|_| !disputed),
+        disputed,
+        sides: [entries[1], entries[2]],
+        result: entries[3],
+        shown: entries[4],
+        git: entries[5],
+        rivals: entries[6..].iter().flatten().copied().collect(),
+        ..Row::default()
+    }
+}

@@ -1,0 +1,104 @@
+//! Searches every way of aligning three texts for one under which diff3 gives a fourth.
+//!
+//! A diff3 cuts the texts into chunks, with at least one line between them that all share. In a
+//! chunk, one side equals the base and the result takes the other, or both sides are the same.
+
+use foldhash::{HashMap, HashSet};
+use gix::diff::blob::Token;
+
+const STATE_BUDGET: usize = 400_000;
+/// Lines on each side of a unique line that must agree before a long text is cut there.
+const ANCHOR_CONTEXT: usize = 3;
+
+/// Base, ours, theirs and the result.
+type Four<'a> = [&'a [Token]; 4];
+type Position = [usize; 4];
+
+const ALL: &[usize] = &[0, 1, 2, 3];
+/// For each kind of chunk, the two sets of texts that must read the same in it.
+const CHUNKS: [[&[usize]; 2]; 3] = [[&[0, 2], &[1, 3]], [&[0, 1], &[2, 3]], [&[0], &[1, 2, 3]]];
+
+/// `None` if the search ran out of budget.
+pub fn exists(texts: Four) -> Option<bool> {
+    if let Some(answer) = search(texts, &mut { STATE_BUDGET }) {
+        return Some(answer);
+    }
+    let mut budget = STATE_BUDGET + texts[0].len();
+    let (mut start, mut answer) = ([0; 4], Some(true));
+    for end in anchors(texts).into_iter().chain([texts.map(<[Token]>::len)]) {
+        match search(std::array::from_fn(|text| &texts[text][start[text]..end[text]]), &mut budget)
+        {
+            Some(false) => return Some(false),
+            None => answer = None,
+            Some(true) => {}
+        }
+        start = end.map(|at| at + 1);
+    }
+    answer
+}
+
+fn search(texts: Four, budget: &mut usize) -> Option<bool> {
+    let end = texts.map(<[Token]>::len);
+    let advance = |mut at: Position, together: &[usize]| {
+        let line = texts[together[0]].get(at[together[0]])?;
+        for text in together {
+            texts[*text].get(at[*text]).filter(|other| *other == line)?;
+            at[*text] += 1;
+        }
+        Some(at)
+    };
+    let mut seen = HashSet::default();
+    let mut pending: Vec<(Position, Option<usize>)> = vec![([0; 4], None)];
+    while let Some((at, chunk)) = pending.pop() {
+        if at == end {
+            return Some(true);
+        }
+        if !seen.insert((at.map(|line| line as u32), chunk.map(|kind| kind as u8))) {
+            continue;
+        }
+        *budget = budget.checked_sub(1)?;
+        for kind in chunk.map_or(0..CHUNKS.len(), |kind| kind..kind + 1).rev() {
+            let steps = CHUNKS[kind].iter().filter_map(|together| advance(at, together));
+            pending.extend(steps.map(|next| (next, Some(kind))));
+        }
+        // Pushed last, so tried first: most lines are shared.
+        pending.extend(advance(at, ALL).map(|next| (next, None)));
+    }
+    Some(false)
+}
+
+/// Lines that any sensible alignment pairs: unique in each text, in the same surroundings and in
+/// the same order relative to every other such line.
+fn anchors(texts: Four) -> Vec<Position> {
+    let mut places: HashMap<Token, (Position, [usize; 4])> = HashMap::default();
+    for (text, tokens) in texts.iter().enumerate() {
+        for (at, token) in tokens.iter().enumerate() {
+            let (position, counts) = places.entry(*token).or_default();
+            position[text] = at;
+            counts[text] += 1;
+        }
+    }
+    let around = |text: usize, at: usize| {
+        texts[text].get(at.checked_sub(ANCHOR_CONTEXT)?..=at + ANCHOR_CONTEXT)
+    };
+    let settled = |at: &Position| {
+        around(0, at[0])
+            .is_some_and(|lines| (1..4).all(|text| around(text, at[text]) == Some(lines)))
+    };
+    let unique = places.into_values().filter(|(_, counts)| *counts == [1; 4]);
+    let mut found: Vec<Position> = unique.map(|(at, _)| at).filter(settled).collect();
+    found.sort_unstable();
+
+    // An anchor keeps its order with all others if the anchors before it are the same in each text.
+    let mut undisturbed = vec![true; found.len()];
+    for text in 1..4 {
+        let mut order: Vec<usize> = (0..found.len()).collect();
+        order.sort_unstable_by_key(|anchor| found[*anchor][text]);
+        let mut furthest = 0;
+        for (rank, anchor) in order.into_iter().enumerate() {
+            furthest = furthest.max(anchor);
+            undisturbed[anchor] &= anchor == rank && furthest == rank;
+        }
+    }
+    found.into_iter().zip(undisturbed).filter_map(|(at, keep)| keep.then_some(at)).collect()
+}

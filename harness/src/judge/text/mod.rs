@@ -1,0 +1,124 @@
+//! Whether a text is a merge of three others.
+//!
+//! Counting lines finds and names a flaw, but only for the diff alignments that we compute. So
+//! before it accuses, the judge searches all alignments for one that gives the result.
+
+mod alignment;
+mod counts;
+mod edits;
+pub mod markers;
+mod words;
+
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+use foldhash::HashSet;
+use gix::diff::blob::Algorithm;
+
+use self::edits::Lines;
+pub use self::edits::merge_beyond_doubt;
+use super::entry::Checked;
+use super::{Flaw, Side};
+use crate::model::is_binary;
+
+/// What an engine must carry over unchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Lines,
+    /// For an engine that may lay text out anew.
+    Words,
+}
+
+#[derive(Clone, Copy)]
+pub struct Texts<'a> {
+    pub base: &'a [u8],
+    pub sides: [&'a [u8]; 2],
+    pub result: &'a [u8],
+}
+
+/// `contested` is Git's conflicted file, or empty if Git wrote none; `None` if Git was clean.
+pub fn check(texts: &Texts, contested: Option<&[u8]>, unit: Unit) -> Checked {
+    let flaw = match unit {
+        Unit::Lines => {
+            contested.and_then(|git| texts.silent_pick(git)).or_else(|| texts.first_flaw())
+        }
+        Unit::Words => texts.first_flaw().and_then(|_| words::first_flaw(texts)),
+    };
+    if flaw.is_none() {
+        return Checked::default();
+    }
+    match texts.is_some_diff3() {
+        Some(true) => Checked::default(),
+        Some(false) => Vec::from_iter(flaw).into(),
+        None if unit == Unit::Words || texts.breaks_every_alignment() => {
+            Vec::from_iter(flaw).into()
+        }
+        None => Checked { flaws: Vec::new(), undecided: true },
+    }
+}
+
+impl<'a> Texts<'a> {
+    pub fn inputs(&self) -> [&'a [u8]; 3] {
+        [self.base, self.sides[0], self.sides[1]]
+    }
+
+    pub fn has_binary_input(&self) -> bool {
+        self.inputs().into_iter().any(is_binary)
+    }
+
+    /// Whether a diff3 gives the result under some alignment. `None` if the search gave up.
+    pub fn is_some_diff3(&self) -> Option<bool> {
+        let lines = Lines::new(self, ByteSlice::lines_with_terminator);
+        alignment::exists([&lines.base, &lines.sides[0], &lines.sides[1], &lines.result])
+    }
+
+    /// What is wrong under the usual alignments, if something is wrong under each of them.
+    pub fn first_flaw(&self) -> Option<Flaw> {
+        let flaw_among = |lines: Lines| {
+            let flaw = counts::first_flaw(&lines, Algorithm::Histogram)?;
+            counts::first_flaw(&lines, Algorithm::Myers).map(|_| flaw)
+        };
+        let without_newline = |line: &'a [u8]| line.strip_suffix(b"\n").unwrap_or(line);
+        let exact = Lines::new(self, |text| text.lines_with_terminator().map(without_newline));
+        if flaw_among(exact).is_none() && self.keeps_final_newline() {
+            return None;
+        }
+        Some(flaw_among(Lines::new(self, bare_lines)).unwrap_or(Flaw::LineEndsChanged))
+    }
+
+    /// A line that a side wrote, that the base never had and that the result lacks.
+    pub fn new_line_missing(&self) -> Option<Flaw> {
+        let known: HashSet<&[u8]> = bare_lines(self.base).chain(bare_lines(self.result)).collect();
+        let missing =
+            self.sides.into_iter().flat_map(bare_lines).find(|line| !known.contains(line));
+        missing.map(|line| Flaw::LineDropped(line.into()))
+    }
+
+    fn breaks_every_alignment(&self) -> bool {
+        counts::beyond_any_alignment(&Lines::new(self, ByteSlice::lines_with_terminator))
+    }
+
+    fn keeps_final_newline(&self) -> bool {
+        let open = |text: &[u8]| text.last().is_some_and(|byte| *byte != b'\n');
+        let expected = super::trivial_merge(open(self.base), self.sides.map(open));
+        self.result.is_empty() || expected == Some(open(self.result))
+    }
+
+    /// Whether the result is one side, or Git's file with every conflict settled for one side.
+    fn silent_pick(&self, git: &[u8]) -> Option<Flaw> {
+        let won = |side: &Side| {
+            self.result == self.sides[side.index()]
+                || markers::settled_for(*side, git).is_some_and(|text| text == self.result)
+        };
+        Side::BOTH.into_iter().find(won).map(|winner| Flaw::SilentPick(winner.other()))
+    }
+}
+
+/// The lines of a text without their ends.
+pub fn bare_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.lines().map(|line| line.strip_suffix(b"\r").unwrap_or(line))
+}
+
+pub fn line_set(texts: &[Rc<[u8]>]) -> HashSet<&[u8]> {
+    texts.iter().flat_map(|text| bare_lines(text)).collect()
+}

@@ -1,0 +1,65 @@
+//! The law for engines that merge by syntax: layout and order are theirs, the words are not.
+
+use bstr::ByteSlice;
+use foldhash::HashMap;
+use gix::diff::blob::Algorithm;
+
+use super::Texts;
+use super::edits::Lines;
+use crate::judge::Flaw;
+
+/// Separators, brackets and quotes, which a formatter adds and drops.
+const LAYOUT: &[u8] = b",;()[]{}\"'";
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    base: isize,
+    result: isize,
+    /// In the lines that each side added and removed.
+    added: [isize; 2],
+    removed: [isize; 2],
+}
+
+impl Count {
+    /// Both sides' changes add up, except for as much as the two can have in common.
+    fn allowed(&self) -> std::ops::RangeInclusive<isize> {
+        let net = [0, 1].map(|side| self.added[side] - self.removed[side]);
+        let sum = self.base + net[0] + net[1];
+        if self.base == 1 && sum == 0 && net.contains(&0) {
+            return 0..=0;
+        }
+        sum - self.added[0].min(self.added[1])..=sum + self.removed[0].min(self.removed[1])
+    }
+}
+
+pub fn first_flaw(texts: &Texts) -> Option<Flaw> {
+    let lines = Lines::new(texts, ByteSlice::lines_with_terminator);
+    let mut counts: HashMap<&[u8], Count> = HashMap::default();
+    words(texts.base).for_each(|word| counts.entry(word).or_default().base += 1);
+    words(texts.result).for_each(|word| counts.entry(word).or_default().result += 1);
+    for (side, diff) in lines.diffs(Algorithm::Histogram).iter().enumerate() {
+        for hunk in diff.hunks() {
+            for word in lines.added(side, &hunk).iter().flat_map(|line| words(lines.text(*line))) {
+                counts.entry(word).or_default().added[side] += 1;
+            }
+            for word in lines.removed(&hunk).iter().flat_map(|line| words(lines.text(*line))) {
+                counts.entry(word).or_default().removed[side] += 1;
+            }
+        }
+    }
+    let flaws = counts.into_iter().filter(|(_, count)| !count.allowed().contains(&count.result));
+    let flaws = flaws.map(|(word, count)| match count {
+        _ if count.result < *count.allowed().start() => Flaw::LineDropped(word.into()),
+        Count { base: 0, added: [0, 0], .. } => Flaw::LineInvented(word.into()),
+        Count { removed: [0, 0], .. } => Flaw::LineDoubled(word.into()),
+        _ => Flaw::LineResurrected(word.into()),
+    });
+    flaws.min()
+}
+
+/// Runs of letters and digits, and single signs.
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let pieces = text.chunk_by(move |a, b| in_word(a) && in_word(b));
+    pieces.filter(|piece| !piece[0].is_ascii_whitespace() && !LAYOUT.contains(&piece[0]))
+}
