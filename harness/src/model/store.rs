@@ -83,6 +83,11 @@ impl Store {
         objects.map(|(id, (kind, data))| (*id, *kind, data.clone())).collect()
     }
 
+    /// Hands over the objects written to this store, which forgets them.
+    pub fn take_written(&self) -> impl Iterator<Item = (Kind, Rc<[u8]>)> {
+        self.written.take().into_iter().map(|(_, object)| object)
+    }
+
     pub(super) fn find_written(&self, id: &oid) -> Option<Object> {
         self.written.borrow().get(id).cloned()
     }

@@ -1,6 +1,6 @@
 //! The reference merge: `git merge-tree --write-tree`, many merges to a process.
 
-mod attributes;
+pub(crate) mod attributes;
 pub mod output;
 
 use std::collections::BTreeMap;
@@ -23,6 +23,7 @@ pub struct Git {
     bin: PathBuf,
     version: String,
     release: GitVersion,
+    settings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,8 +54,16 @@ impl Git {
             Some((version, release)) if release < OLDEST => {
                 Err(refuse(format!("is Git {version}, which lacks `merge-tree --write-tree`")))
             }
-            Some((version, release)) => Ok(Self { bin, version: version.to_owned(), release }),
+            Some((version, release)) => {
+                Ok(Self { bin, version: version.to_owned(), release, settings: Vec::new() })
+            }
         }
+    }
+
+    /// The same Git with one more `-c key=value` on every merge.
+    pub fn with_setting(mut self, key: &str, value: &str) -> Self {
+        self.settings.push(format!("{key}={value}"));
+        self
     }
 
     pub fn bin(&self) -> &Path {
