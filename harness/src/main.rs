@@ -4,5 +4,6 @@ mod cli;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    mergeproof::engine::isolation::serve_if_asked(&[]);
     cli::main()
 }

@@ -12,7 +12,7 @@ use gix::revision::plumbing::Graph;
 use gix::worktree::stack::{State, state::Attributes, state::attributes::Source};
 use gix::{ObjectId, oid};
 
-use super::{Capabilities, Engine, Identity, MergeInput};
+use super::{Capabilities, Engine, Identity, MergeInput, recipe};
 use crate::model::{Conflicts, DirectoryRenames, Failure, Outcome, Store, Trace};
 
 pub(super) struct Gitoxide;
@@ -28,6 +28,14 @@ impl Engine for Gitoxide {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities { sha256: true, ..Capabilities::default() }
+    }
+
+    fn shell_recipe(&self) -> Option<String> {
+        let (version, features) = (self.identity().version, r#"["merge", "revision", "sha1"]"#);
+        let dependency = format!(
+            r#"gix = {{ version = "={version}", default-features = false, features = {features} }}"#
+        );
+        Some(recipe::cargo_run(&dependency, include_str!("recipe/gix.rs")))
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {

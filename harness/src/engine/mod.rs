@@ -1,16 +1,23 @@
 //! The engines under test.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Failure, Files, MergeOptions, ObjectId, Outcome, Repo, Script, Trace, path};
+use crate::model::{Failure, Files, MergeOptions, ObjectId, Outcome, Repo, Script, Trace};
 
+pub mod exec;
+mod git;
 mod gitoxide;
+pub mod isolation;
+mod jj;
+#[cfg(feature = "libgit2")]
+mod libgit2;
 #[cfg(feature = "http")]
 pub mod oak;
+mod recipe;
 mod registry;
 
 pub use registry::{Settings, open};
@@ -25,6 +32,12 @@ pub trait Engine: Send + Sync {
 
     fn capabilities(&self) -> Capabilities {
         Capabilities::default()
+    }
+
+    /// POSIX shell that shows the merge without mergeproof, run in a directory that holds a bare
+    /// `repo.git` with the branches `ours` and `theirs`.
+    fn shell_recipe(&self) -> Option<String> {
+        None
     }
 
     /// Merges several inputs of one repository, in order. For engines with a cheaper way than
@@ -57,23 +70,20 @@ impl MergeInput<'_> {
         [self.ours, self.theirs].map(|id| id.to_string())
     }
 
-    /// Our side's `.gitattributes` files that apply to a path at which the commits differ.
+    /// Our side's `.gitattributes` files that apply to a path at which the sides differ.
     /// `git merge` would read them from the checkout.
     pub fn attribute_files(&self) -> crate::Result<Files> {
-        let store = self.repo.store();
-        let commits = [self.ours, self.theirs].into_iter().chain(self.bases.iter().copied());
-        let trees = commits.map(|id| Ok(store.commit(id)?.tree));
-        let trees = trees.collect::<crate::Result<Vec<_>>>()?;
-        let differences = store.differences(&trees)?;
-        let folders = differences.iter().flat_map(|at| path::ancestors(&at.path));
-        let nested = folders.collect::<BTreeSet<_>>().into_iter();
-        let nested = nested.map(|folder| [folder, b"/.gitattributes".as_slice()].concat());
-        let mut files = Files::new();
-        for path in nested.chain([b".gitattributes".to_vec()]) {
-            let entry = store.entry(trees[0], &path)?.filter(|entry| entry.mode.is_regular());
-            files.extend(entry.map(|entry| (path.into(), entry)));
-        }
-        Ok(files)
+        crate::oracle::attributes::in_effect(self.repo.store(), self.ours, self.theirs)
+    }
+
+    /// A reason must read the same on every run, or no known bug could match it.
+    fn without_repo_path(&self, mut failure: Failure) -> Failure {
+        let (Failure::Engine(why)
+        | Failure::Unsupported(why)
+        | Failure::Setup(why)
+        | Failure::Harness(why)) = &mut failure;
+        *why = why.replace(&*self.repo.path().to_string_lossy(), "REPO");
+        failure
     }
 }
 

@@ -1,0 +1,56 @@
+"""Puts dulwich's merge behind mergeproof's exec protocol.
+
+pip install 'dulwich[merge]'
+mergeproof run --engine 'exec:python3 adapters/dulwich_adapter.py'
+"""
+
+import json
+import sys
+from base64 import b64encode
+from importlib.metadata import version
+from typing import Any
+
+import merge3  # noqa: F401 - without it, dulwich would fail on every text merge
+from dulwich.graph import find_merge_base
+from dulwich.merge import recursive_merge
+from dulwich.object_store import MemoryObjectStore, OverlayObjectStore
+from dulwich.objects import Commit
+from dulwich.repo import Repo
+
+Message = dict[str, Any]
+
+
+def merge(repo: Repo, request: Message) -> Message:
+    """Merge as `dulwich merge` does, keeping new objects in memory."""
+    ours, theirs = (repo[request[side].encode()] for side in ("ours", "theirs"))
+    assert isinstance(ours, Commit) and isinstance(theirs, Commit)
+    new = MemoryObjectStore(object_format=repo.object_format)
+    store = OverlayObjectStore([new, repo.object_store], add_store=new)
+    bases = find_merge_base(repo, [ours.id, theirs.id])
+    tree, conflicts = recursive_merge(store, bases, ours, theirs, repo.get_gitattributes(ours.tree))
+    new.add_object(tree)
+    objects = [(new[sha].type_name.decode(), new[sha].as_raw_string()) for sha in new]
+    return {
+        "tree": tree.id.decode(),
+        "conflicts": [{"path": list(path)} for path in conflicts],
+        "objects": [{kind: b64encode(data).decode()} for kind, data in objects if kind != "commit"],
+    }
+
+
+def main() -> None:
+    """Answer the hello, then each request until stdin ends."""
+    sys.stdin.readline()
+    print(json.dumps({"protocol": 1, "name": "dulwich", "version": version("dulwich")}), flush=True)
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        if request["reopen"]:
+            repo = Repo(request["repo"])
+        try:
+            reply = merge(repo, request)
+        except Exception as error:  # noqa: BLE001 - whatever the engine raises is its verdict
+            reply = {"error": f"{type(error).__name__}: {error}"}
+        print(json.dumps({"id": request["id"], **reply}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

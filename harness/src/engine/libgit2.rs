@@ -1,0 +1,129 @@
+//! libgit2's `git_merge_commits` with its default options. The result is the index that it
+//! returns, as it is: writing that as a tree would hide a file and a directory of one name.
+
+use std::collections::HashSet;
+
+use git2::{Index, IndexEntry, IndexTime, Oid, Repository};
+use gix::objs::Kind;
+use gix::objs::tree::EntryMode;
+
+use super::{Capabilities, Engine, Identity, MergeInput, recipe};
+use crate::IoContext;
+use crate::model::{
+    Changes, ConflictView, Conflicts, Entry, Failure, Files, Mode, ObjectId, Outcome, Trace,
+};
+
+/// Above the backends on disk, so that it takes every write.
+const MEMORY_PRIORITY: i32 = 1000;
+
+pub(super) struct Libgit2;
+
+impl Engine for Libgit2 {
+    fn identity(&self) -> Identity {
+        let (major, minor, patch) = git2::Version::get().libgit2_version();
+        Identity {
+            path_exercised: Some("git_merge_commits".into()),
+            ..Identity::new("libgit2", &format!("{major}.{minor}.{patch}"))
+        }
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { sha256: true, ..Capabilities::default() }
+    }
+
+    fn shell_recipe(&self) -> Option<String> {
+        let version = git2::Version::get().crate_version();
+        let dependency =
+            format!(r#"git2 = {{ version = "={version}", features = ["vendored-libgit2"] }}"#);
+        Some(recipe::cargo_run(&dependency, include_str!("recipe/libgit2.rs")))
+    }
+
+    fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {
+        let repo = open(input)?;
+        let objects = repo.odb().map_err(setup)?;
+        objects.add_new_mempack_backend(MEMORY_PRIORITY).map_err(setup)?;
+        let commit = |id| repo.find_commit(oid(id)).map_err(setup);
+        let index = repo.merge_commits(&commit(input.ours)?, &commit(input.theirs)?, None);
+        let index = index.map_err(|error| Failure::Engine(error.message().to_owned()))?;
+
+        let store = input.repo.store();
+        let [ours, theirs] = [store.commit(input.ours)?.tree, store.commit(input.theirs)?.tree];
+        let (merged, conflicts) = read_index(&index)?;
+        let changes = changes_between(store.files(ours)?, merged);
+        let sides = store.differences(&[ours, theirs])?.into_iter().flat_map(|at| at.entries);
+        let stored: HashSet<_> = sides.flatten().map(|entry| entry.id).collect();
+        let blobs = changes.values().flatten().filter(|entry| entry.mode != Mode::Gitlink);
+        for entry in blobs.filter(|entry| !stored.contains(&entry.id)) {
+            store.write(Kind::Blob, objects.read(oid(entry.id)).map_err(setup)?.data())?;
+        }
+        let outcome = Outcome::new(store.edit_tree(ours, &changes)?, conflicts);
+        Ok(Outcome { view: ConflictView::Unavailable, ..outcome })
+    }
+}
+
+/// With none of the user's settings, and our side's attribute files in the index.
+fn open(input: &MergeInput) -> Result<Repository, Failure> {
+    let settings = input.repo.path().join("libgit2.config");
+    if !settings.exists() {
+        std::fs::write(&settings, "[core]\nattributesFile = /dev/null\n").at(&settings)?;
+    }
+    let repo = Repository::open_bare(input.repo.path()).map_err(setup)?;
+    repo.set_config(&git2::Config::open(&settings).map_err(setup)?).map_err(setup)?;
+    let mut index = Index::new_ext(repo.object_format()).map_err(setup)?;
+    for (path, entry) in input.attribute_files()? {
+        index.add(&index_entry(path.into(), entry.id)).map_err(setup)?;
+    }
+    repo.set_index(&mut index).map_err(setup)?;
+    Ok(repo)
+}
+
+/// The merged files, and the paths that have stages, each with the stages that it has.
+fn read_index(index: &Index) -> Result<(Files, Conflicts), Failure> {
+    let mut conflicts = Conflicts::new();
+    let mut merged = Vec::with_capacity(index.len());
+    for entry in index.iter() {
+        let stage = ["", "ancestor", "ours", "theirs"][usize::from(entry.flags >> 12 & 3)];
+        if !stage.is_empty() {
+            conflicts.entry(entry.path.into()).or_default().push(stage.to_owned());
+            continue;
+        }
+        let mode = EntryMode::try_from(entry.mode).ok().and_then(|m| Mode::from_kind(m.kind()));
+        let invalid = || Failure::Engine(format!("its index holds the mode {:o}", entry.mode));
+        let (mode, id) = (mode.ok_or_else(invalid)?, entry.id.as_bytes());
+        merged.push((entry.path.into(), Entry { mode, id: ObjectId::from_bytes_or_panic(id) }));
+    }
+    Ok((merged.into_iter().collect(), conflicts))
+}
+
+fn changes_between(mut before: Files, after: Files) -> Changes {
+    let written = after.into_iter().filter(|(path, entry)| before.remove(path) != Some(*entry));
+    let mut changes: Changes = written.map(|(path, entry)| (path, Some(entry))).collect();
+    changes.extend(before.into_keys().map(|path| (path, None)));
+    changes
+}
+
+fn index_entry(path: Vec<u8>, id: ObjectId) -> IndexEntry {
+    let never = IndexTime::new(0, 0);
+    IndexEntry {
+        ctime: never,
+        mtime: never,
+        dev: 0,
+        ino: 0,
+        mode: git2::FileMode::Blob.into(),
+        uid: 0,
+        gid: 0,
+        file_size: 0,
+        id: oid(id),
+        flags: 0,
+        flags_extended: 0,
+        path,
+    }
+}
+
+fn oid(id: ObjectId) -> Oid {
+    Oid::from_bytes(id.as_bytes()).expect("libgit2 knows both lengths")
+}
+
+fn setup(error: git2::Error) -> Failure {
+    Failure::Setup(error.message().to_owned())
+}
