@@ -47,7 +47,7 @@ fn key(out: &mut fmt::Formatter, name: &str, value: Option<impl Serialize>) -> f
 /// The value on one line: the library would break a string at each of its newlines.
 fn inline(value: &impl Serialize) -> Result<String, fmt::Error> {
     use toml::Value;
-    let list = |items: Result<Vec<String>, fmt::Error>| Ok(items?.join(", "));
+    let list = |items: Result<Vec<String>, fmt::Error>| items.map(|items| items.join(", "));
     Ok(match Value::try_from(value).map_err(|_| fmt::Error)? {
         Value::String(text) => TomlStringBuilder::new(&text).as_basic().to_toml_value(),
         Value::Array(items) => format!("[{}]", list(items.iter().map(inline).collect())?),
