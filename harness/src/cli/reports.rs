@@ -1,10 +1,178 @@
-use mergeproof::Result;
+//! The commands that work on the rows of past runs.
 
-use super::Exit;
+use std::path::{Path, PathBuf};
+
+use mergeproof::report::bless::{self, Unmapped};
+use mergeproof::report::compare::Comparison;
+use mergeproof::report::digest::{Digest, Recorded};
+use mergeproof::report::html::Html;
+use mergeproof::report::junit::Junit;
+use mergeproof::report::known_bugs::{self, KnownBugs};
+use mergeproof::report::row::Row;
+use mergeproof::report::{markdown, results};
+use mergeproof::sys::files::write_atomically;
+use mergeproof::{Error, Result};
+
+use super::{Exit, print, tell};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Turn the rows of one or more runs into a page, JUnit XML or Markdown
+    #[command(after_help = "With no output named, Markdown goes to stdout.
+
+Examples:
+  mergeproof report run.jsonl --html report.html
+  mergeproof report shard-*.jsonl --junit junit.xml --markdown summary.md
+  mergeproof report gix.jsonl oak.jsonl --results RESULTS")]
+    Report(ReportArgs),
+    /// List what got worse, got better or changed between two runs; exit 1 on a regression
+    #[command(after_help = "Examples:
+  mergeproof compare oak-0.102.1.jsonl oak-0.109.0.jsonl
+  mergeproof compare --json yesterday.jsonl today.jsonl")]
+    Compare(CompareArgs),
+    /// Pin a run's rows to their known bugs, and draft entries for the wrong rows of none
+    #[command(after_help = "Examples:
+  mergeproof bless run.jsonl
+  mergeproof bless shard-*.jsonl --known-bugs tests/known_bugs.json --no-drafts")]
+    Bless(BlessArgs),
+    /// Print the JSON Schema of a file format
+    #[command(after_help = "Example:
+  mergeproof schema scenario > scenario.schema.json")]
+    Schema { format: Format },
+}
+
+#[derive(clap::Args)]
+pub struct ReportArgs {
+    #[arg(value_name = "RUN.jsonl", required = true)]
+    runs: Vec<PathBuf>,
+    /// Write one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write JUnit XML for a CI system
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write Markdown for a job summary
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write an overview and a Markdown page for each engine and version
+    #[arg(long, value_name = "DIR")]
+    results: Option<PathBuf>,
+    /// Map wrong rows to these bugs [default: the built-in ones, and those that rows name]
+    #[arg(long, value_name = "FILE")]
+    known_bugs: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct CompareArgs {
+    #[arg(value_name = "OLD.jsonl")]
+    old: PathBuf,
+    #[arg(value_name = "NEW.jsonl")]
+    new: PathBuf,
+    /// Print every change as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct BlessArgs {
+    #[arg(value_name = "RUN.jsonl", required = true)]
+    runs: Vec<PathBuf>,
+    /// The file to update. One that does not exist starts from the built-in bugs
+    #[arg(long, value_name = "FILE", default_value = known_bugs::FILE_NAME)]
+    known_bugs: PathBuf,
+    /// Only update the pins of bugs that are known already
+    #[arg(long)]
+    no_drafts: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    Row,
+    KnownBugs,
+    Scenario,
+}
 
 pub fn run(command: Command) -> Result<Exit> {
-    match command {}
+    match command {
+        Command::Report(args) => report(&args)?,
+        Command::Compare(args) => return compare(&args),
+        Command::Bless(args) => bless(&args)?,
+        Command::Schema { format } => print_json(&match format {
+            Format::Row => schemars::schema_for!(Row),
+            Format::KnownBugs => schemars::schema_for!(KnownBugs),
+            Format::Scenario => schemars::schema_for!(mergeproof::scenario::Scenario),
+        })?,
+    }
+    Ok(Exit::NothingWrong)
+}
+
+fn report(args: &ReportArgs) -> Result<()> {
+    let outputs = [&args.html, &args.junit, &args.markdown, &args.results];
+    for output in outputs.into_iter().flatten() {
+        refuse_to_overwrite(output, args.runs.iter().chain(&args.known_bugs))?;
+    }
+    let known = KnownBugs::load_or_embedded(args.known_bugs.as_deref())?;
+    let recorded = if args.known_bugs.is_some() { Recorded::Ignore } else { Recorded::Trust };
+    let mut html = args.html.as_ref().map(|path| (path, Html::default()));
+    let mut junit = args.junit.as_ref().map(|path| (path, Junit::default()));
+    let digest = Digest::of_runs(&args.runs, &known, recorded, |counted| {
+        html.iter_mut().for_each(|(_, html)| html.add(counted));
+        junit.iter_mut().for_each(|(_, junit)| junit.add(counted, &known));
+    })?;
+    if let Some((path, html)) = html {
+        write_atomically(path, |out| html.write(&digest, out))?;
+    }
+    if let Some((path, junit)) = junit {
+        write_atomically(path, |out| junit.write(&digest, out))?;
+    }
+    if let Some(path) = &args.markdown {
+        write_atomically(path, |out| out.write_all(markdown::report(&digest).as_bytes()))?;
+    }
+    if let Some(folder) = &args.results {
+        results::write(&digest, folder)?;
+    }
+    if outputs.iter().all(|output| output.is_none()) {
+        print(markdown::report(&digest))?;
+    }
+    digest.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    tell(format_args!("{} in {} rows", digest.headline(), digest.summary.total.rows));
+    Ok(())
+}
+
+fn refuse_to_overwrite<'a>(output: &Path, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+    let target = output.canonicalize().ok().filter(|target| target.is_file());
+    if inputs.filter_map(|input| input.canonicalize().ok()).any(|input| Some(input) == target) {
+        let output = output.display();
+        return Err(Error::Refused(format!("{output} is an input; name another file to write")));
+    }
+    Ok(())
+}
+
+fn compare(args: &CompareArgs) -> Result<Exit> {
+    let comparison = Comparison::of_runs(&args.old, &args.new)?;
+    if args.json {
+        print_json(&comparison)?;
+    } else {
+        print(comparison.to_string())?;
+    }
+    Ok(Exit::wrong_if(comparison.has_regressions()))
+}
+
+fn bless(args: &BlessArgs) -> Result<()> {
+    let path = args.known_bugs.as_path();
+    let mut known = KnownBugs::load_or_embedded(path.exists().then_some(path))?;
+    let unmapped = if args.no_drafts { Unmapped::Leave } else { Unmapped::Draft };
+    let changes = bless::bless(&mut known, &args.runs, unmapped)?;
+    if changes.is_empty() && path.exists() {
+        tell(format_args!("{} is up to date", path.display()));
+        return Ok(());
+    }
+    bless::save(&known, path)?;
+    changes.iter().for_each(tell);
+    tell(format_args!("Wrote {}. Review it, and give it to runs as --known-bugs.", path.display()));
+    Ok(())
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(value).expect("our maps have text for keys") + "\n")
 }

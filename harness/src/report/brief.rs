@@ -42,9 +42,18 @@ impl<'a> Release<'a> {
         Self { name: name.into(), version: version.into() }
     }
 
+    pub(super) fn numbers(&self) -> Vec<u64> {
+        numbers(&self.version)
+    }
+
     pub fn owned(&self) -> Release<'static> {
         Release { name: self.name.to_string().into(), version: self.version.to_string().into() }
     }
+}
+
+/// The numbers of a version, which order releases.
+pub(super) fn numbers(version: &str) -> Vec<u64> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
 }
 
 impl<'a> From<&'a Identity> for Release<'a> {

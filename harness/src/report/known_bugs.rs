@@ -7,7 +7,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::brief::{Brief, Release};
+use super::brief::{Brief, Release, numbers};
 use super::read::json_cause;
 use super::row::Row;
 use crate::engine::Identity;
@@ -175,7 +175,7 @@ impl Bug {
 
     /// Whether `engine` is a release that may have the bug.
     pub fn affects(&self, engine: &Release) -> bool {
-        let reached = |bound: &String| numbers(&engine.version) >= numbers(bound);
+        let reached = |bound: &String| engine.numbers() >= numbers(bound);
         self.is_filed_under(engine)
             && self.since.as_ref().is_none_or(reached)
             && !self.fixed_in.as_ref().is_some_and(reached)
@@ -195,10 +195,11 @@ impl Bug {
     }
 
     pub fn covers(&self, scenario: &str) -> bool {
-        let mut prefixes = self.scenarios.iter().filter_map(|scope| scope.strip_suffix('*'));
+        let ends = scenario.char_indices().map(|(end, _)| end).chain([scenario.len()]);
+        let mut wildcards = ends.map(|end| [&scenario[..end], "*"].concat());
         self.scenarios.is_empty()
             || self.scenarios.contains(scenario)
-            || prefixes.any(|prefix| scenario.starts_with(prefix))
+            || wildcards.any(|wildcard| self.scenarios.contains(&wildcard))
     }
 
     fn pins(&self, label: &str, row_id: &str) -> bool {
@@ -210,10 +211,10 @@ impl Bug {
     pub fn nearest_pins(&self, engine: &Release) -> Option<(&String, &BTreeSet<String>)> {
         let own = self.expected_rows.get_key_value(&engine.to_string());
         let of_engine = |(label, _): &(&String, _)| Release::from_label(label).name == engine.name;
-        let version = |(label, _): &(&String, _)| numbers(&Release::from_label(label).version);
+        let version = |(label, _): &(&String, _)| Release::from_label(label).numbers();
         let mut pins: Vec<_> = self.expected_rows.iter().filter(of_engine).collect();
         pins.sort_by_key(version);
-        let earlier = pins.iter().rfind(|pins| version(pins) <= numbers(&engine.version));
+        let earlier = pins.iter().rfind(|pins| version(pins) <= engine.numbers());
         own.or(earlier.or(pins.first()).copied())
     }
 
@@ -229,9 +230,4 @@ impl Bug {
             Some(format!("pins rows of {label:?}, which is not NAME@VERSION of one of its engines"))
         }
     }
-}
-
-/// The numbers of a version, which order releases.
-fn numbers(version: &str) -> Vec<u64> {
-    version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
 }

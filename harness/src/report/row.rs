@@ -13,6 +13,7 @@ pub const EVIDENCE_CLASS: &str = "diagnostic_merge_correctness";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Row {
+    #[schemars(extend("const" = SCHEMA_VERSION))]
     pub merge_suite_schema_version: u32,
     /// Says that the row is evidence of correctness, and not timing data.
     pub evidence_class: String,

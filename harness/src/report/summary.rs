@@ -81,16 +81,17 @@ impl<'a> Summarizer<'a> {
         self.add_brief(&row.into());
     }
 
-    /// Returns the bug that the row maps to.
-    pub fn add_brief(&mut self, row: &Brief) -> Option<&'a Bug> {
+    pub fn add_brief(&mut self, row: &Brief) {
+        self.add_mapped(row, self.known.explaining(row));
+    }
+
+    pub(super) fn add_mapped(&mut self, row: &Brief, bug: Option<&Bug>) {
         let seen = self.engines.iter().position(|engine| engine.release == row.engine);
         let index = seen.unwrap_or_else(|| {
             self.engines.push(EngineRows::new(&row.engine, self.known));
             self.engines.len() - 1
         });
-        let bug = self.known.explaining(row);
         self.engines[index].add(row, bug);
-        bug
     }
 
     pub fn skipped_group(&mut self, group: impl Into<String>, reason: impl Into<String>) {

@@ -107,6 +107,8 @@ pub(super) fn shortened(reasons: &[String]) -> String {
 
 /// Text from a row with its control characters escaped, so that it cannot steer a terminal.
 pub(super) fn one_line(text: &str) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
+    // XML cannot hold the last two.
+    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let escape = |c: char| if is_hidden(c) { c.escape_debug().to_string() } else { c.into() };
     text.chars().map(escape).collect()
 }

@@ -10,8 +10,8 @@ use crate::model::{Class, Laws};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Tally {
-    pub rows: u64,
-    pub classes: BTreeMap<Class, u64>,
+    pub rows: usize,
+    pub classes: BTreeMap<Class, usize>,
     /// In the order of [`LAWS`].
     #[serde(serialize_with = "by_law")]
     pub laws: [Rate; LAWS.len()],
@@ -56,8 +56,8 @@ fn by_law<S: serde::Serializer>(rates: &[Rate], out: S) -> Result<S::Ok, S::Erro
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Rate {
     #[serde(rename = "true")]
-    pub held: u64,
-    pub measured: u64,
+    pub held: usize,
+    pub measured: usize,
     pub rate: Option<f64>,
 }
 
@@ -149,7 +149,7 @@ impl Default for Tally {
 }
 
 impl Tally {
-    pub fn count(&self, class: Class) -> u64 {
+    pub fn count(&self, class: Class) -> usize {
         self.classes[&class]
     }
 
@@ -158,8 +158,8 @@ impl Tally {
         *self.classes.entry(row.class).or_default() += 1;
         for (law, rate) in LAWS.iter().zip(&mut self.laws) {
             let value = (law.value)(&row.laws);
-            rate.measured += u64::from(value.is_some());
-            rate.held += u64::from(value == Some(true));
+            rate.measured += usize::from(value.is_some());
+            rate.held += usize::from(value == Some(true));
         }
     }
 

@@ -1,0 +1,108 @@
+//! One pass over run files, which yields what every kind of report is made from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use super::coverage::Coverage;
+use super::findings::{Finding, Findings};
+use super::known_bugs::{Bug, KnownBugs};
+use super::read::each_record;
+use super::row::Row;
+use super::summary::{Summarizer, Summary};
+use super::table::one_line;
+use crate::Result;
+use crate::model::Class;
+
+pub struct Digest {
+    pub summary: Summary,
+    pub findings: Vec<Finding>,
+    /// By the engine's label.
+    pub coverage: BTreeMap<String, Coverage>,
+    /// The versions of Git that served as the oracle.
+    pub oracles: BTreeSet<String>,
+}
+
+/// What to do with a wrong row whose `known_bug` is not among the known bugs at hand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Recorded {
+    /// Its run had a file of its own, so the row stays mapped.
+    Trust,
+    Ignore,
+}
+
+/// A row that counts, with `known_bug` brought up to date.
+pub struct Counted {
+    pub id: String,
+    pub row: Row,
+    /// The [`Finding::number`] of a wrong row.
+    pub finding: Option<usize>,
+}
+
+impl Digest {
+    /// Calls `visit` for each row that is not a repeat.
+    pub fn of_runs(
+        runs: &[PathBuf],
+        known: &KnownBugs,
+        recorded: Recorded,
+        mut visit: impl FnMut(&Counted),
+    ) -> Result<Self> {
+        let mut summarizer = Summarizer::new(known);
+        let mut findings = Findings::default();
+        let mut coverage = BTreeMap::<_, Coverage>::new();
+        let mut oracles = BTreeSet::new();
+        each_record(runs, |record| {
+            let (brief, id) = (&record.brief, record.brief.id());
+            if !coverage.entry(brief.engine.to_string()).or_default().add(&id, brief) {
+                return Ok(());
+            }
+            let mut row = record.row()?;
+            let is_wrong = row.class == Class::EngineWrong;
+            let trusted = row.known_bug.take().filter(|_| is_wrong && recorded == Recorded::Trust);
+            let foreign = trusted.filter(|id| known.bugs.iter().all(|bug| bug.id != *id));
+            let foreign = foreign.map(|id| Bug { id, ..Bug::default() });
+            let bug = foreign.as_ref().or_else(|| known.explaining(brief));
+            summarizer.add_mapped(brief, bug);
+            row.known_bug = bug.map(|bug| bug.id.clone());
+            oracles.insert(row.git.version.clone());
+            let finding = is_wrong.then(|| findings.add(&id, &row, bug));
+            visit(&Counted { id, row, finding });
+            Ok(())
+        })?;
+        oracles.remove("");
+        Ok(Self { summary: summarizer.finish(), findings: findings.finish(), coverage, oracles })
+    }
+
+    /// Missing shards and doubled rows, a sentence each.
+    pub fn warnings(&self) -> Vec<String> {
+        self.coverage.keys().flat_map(|label| self.warnings_for(label)).collect()
+    }
+
+    pub fn warnings_for(&self, label: &str) -> impl Iterator<Item = String> {
+        let coverage = &self.coverage[label];
+        let sentences = coverage.missing_shards().chain(coverage.repeats());
+        sentences.map(move |sentence| one_line(&format!("{label}: {sentence}")))
+    }
+
+    pub fn oracle_versions(&self) -> String {
+        Vec::from_iter(self.oracles.iter().map(String::as_str)).join(" and ")
+    }
+
+    /// How many distinct bugs there are, in words.
+    pub fn headline(&self) -> String {
+        let new = self.findings.iter().filter(|finding| finding.known.is_none()).count();
+        match self.findings.len() {
+            0 => "No wrong merge".to_owned(),
+            1 => format!("1 distinct bug, {}", if new == 1 { "new" } else { "known" }),
+            all => format!("{all} distinct bugs, {new} new"),
+        }
+    }
+
+    /// The label, id and description of each known bug whose pinned rows no longer all show it.
+    pub fn vanished(&self) -> Vec<(&String, &String, String)> {
+        let bugs = self.summary.engines.iter().flat_map(|(label, tally)| {
+            let bugs = tally.known_bugs.iter().filter(|(_, bug)| !bug.vanished_rows.is_empty());
+            bugs.map(move |(id, bug)| (label, id, bug.describe()))
+        });
+        bugs.collect()
+    }
+}

@@ -1,0 +1,107 @@
+//! What two reasons have in common when they come from one fault.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// An object id, or an absolute path with the character before it: these differ from run to run.
+static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u:\b)[0-9a-f]{12,}(?-u:\b)|[ '"(]/[^ '"):]+"#).expect("a valid pattern")
+});
+
+/// What an error message says about one case in particular: anything quoted, a path or an id.
+static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| {
+    let parts = r#"\B'[^']*'|"[^"]*"|`[^`]*`|[^\s'"`]*/[^\s:]*|\b[0-9a-f]{7,}\b"#;
+    Regex::new(parts).expect("a valid pattern")
+});
+
+/// The reason without its path or message. An expectation's label is part of it.
+pub fn code(reason: &str) -> &str {
+    let end = reason.find([':', '(', '[']).unwrap_or(reason.len());
+    let label = reason[end..].strip_prefix('[').and_then(|rest| rest.find(']'));
+    reason[..label.map_or(end, |length| end + length + 2)].trim_end()
+}
+
+/// `code:detail` of `code:detail:path`, or for an engine's error the gist of its message.
+fn kind(reason: &str) -> String {
+    if let Some(message) = reason.strip_prefix("engine_error:") {
+        return format!("engine_error: {}", PARTICULAR.replace_all(message.trim(), "…"));
+    }
+    let code = code(reason);
+    let is_word = |word: &&str| word.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+    let detail = reason[code.len()..].strip_prefix(':').and_then(|rest| rest.split_once(':'));
+    let detail = detail.map(|(detail, _path)| detail).filter(is_word);
+    detail.map_or_else(|| code.to_owned(), |detail| format!("{code}:{detail}"))
+}
+
+/// The kinds of a row's reasons. Wrong rows that share it are shown as one bug.
+pub fn signature(reasons: &[String]) -> String {
+    let mut kinds: Vec<_> = reasons.iter().map(|reason| kind(reason)).collect();
+    kinds.sort_unstable();
+    kinds.dedup();
+    if kinds.is_empty() { "no reason given".into() } else { kinds.join(" + ") }
+}
+
+/// The reason without what differs between two runs of one case.
+pub fn stable(reason: &str) -> Cow<'_, str> {
+    VOLATILE.replace_all(reason, "…")
+}
+
+/// A regular expression for this reason and no other, but for what differs between runs.
+pub fn exact_pattern(reason: &str) -> String {
+    let (mut pattern, mut done) = (String::from("^"), 0);
+    for found in VOLATILE.find_iter(reason) {
+        let is_id = found.as_str().starts_with(|first: char| first.is_ascii_hexdigit());
+        let (kept, any) = if is_id { (0, "[0-9a-f]+") } else { (2, r#"[^ '"):]+"#) };
+        pattern += &regex::escape(&reason[done..found.start() + kept]);
+        pattern += any;
+        done = found.end();
+    }
+    pattern + &regex::escape(&reason[done..]) + "$"
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn signature_of(reasons: &[&str]) -> String {
+        signature(&reasons.iter().map(ToString::to_string).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_signature_keeps_codes_labels_and_the_gist_of_errors() {
+        assert_eq!(signature_of(&["lost_change:b", "lost_change:a[1]"]), "lost_change");
+        assert_eq!(signature_of(&["lost_change:added_file:a:b"]), "lost_change:added_file");
+        assert_eq!(signature_of(&["tree_differs(a, b)"]), "tree_differs");
+        assert_eq!(signature_of(&["expectation_violated[a:b]:x"]), "expectation_violated[a:b]");
+        assert_eq!(
+            signature_of(&["lost_change:a", "engine_error:can't write 'x y' in a/b: os error 17"]),
+            "engine_error: can't write … in …: os error 17 + lost_change"
+        );
+    }
+
+    #[test]
+    fn an_exact_pattern_frees_only_ids_and_absolute_paths() {
+        let pattern = exact_pattern("engine_error:no 0123456789abcdef in /tmp/x1/a: a.b");
+        let pattern = Regex::new(&pattern).unwrap();
+        assert!(pattern.is_match("engine_error:no fedcba9876543210 in /tmp/y2/a: a.b"));
+        assert!(!pattern.is_match("engine_error:no fedcba9876543210 in /tmp/y2/a: axb"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(128))]
+
+        #[test]
+        fn an_exact_pattern_matches_its_reason_and_no_longer_one(
+            reason in r#"([a-f0-9]{12}|[ /:'"(\[\]\\.*é\n]|[a-z]){0,12}"#
+        ) {
+            let pattern = Regex::new(&exact_pattern(&reason)).unwrap();
+            prop_assert!(pattern.is_match(&reason));
+            prop_assert!(!pattern.is_match(&(reason.clone() + " x")));
+            prop_assert!(reason.starts_with(code(&reason)));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! A folder of current findings: an overview, and a page for each engine and version.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use super::digest::Digest;
+use super::markdown::{body, figures, page, table, text};
+use crate::sys::files::write_atomically;
+use crate::{Error, IoContext, Result};
+
+const OVERVIEW: &str = "README.md";
+
+/// Replaces the pages in `folder`, and removes ours of engines that these runs do not have.
+pub fn write(digest: &Digest, folder: &Path) -> Result<()> {
+    let pages = pages(digest);
+    let mut paths = pages.keys().map(|name| folder.join(name));
+    if let Some(path) = paths.find(|path| path.exists() && !is_ours(path)) {
+        let path = path.display();
+        return Err(Error::Refused(format!("{path} is not a results page; name another folder")));
+    }
+    for (name, page) in &pages {
+        write_atomically(&folder.join(name), |out| out.write_all(page.as_bytes()))?;
+    }
+    for entry in fs::read_dir(folder).at(folder)? {
+        let path = entry.at(folder)?.path();
+        if !pages.keys().any(|name| path.ends_with(name)) && is_ours(&path) {
+            fs::remove_file(&path).at(&path)?;
+        }
+    }
+    Ok(())
+}
+
+/// A copy that somebody made of a page has another name, and is theirs.
+fn is_ours(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let read = || fs::read(path).is_ok_and(|bytes| bytes.starts_with(mark(&name).as_bytes()));
+    name.ends_with(".md") && path.is_file() && read()
+}
+
+/// Starts each page, which tells ours from files that we must leave alone.
+fn mark(name: &str) -> String {
+    format!("<!-- {name} is written by `mergeproof report --results`. Edits will be lost. -->")
+}
+
+/// The content of each file, by its name.
+fn pages(digest: &Digest) -> BTreeMap<String, String> {
+    let labels: Vec<_> = digest.summary.engines.keys().map(String::as_str).collect();
+    let mut pages = BTreeMap::new();
+    let mut index = Vec::new();
+    for &label in &labels {
+        let stem = file_stem(label);
+        let names =
+            (1..).map(|n| if n == 1 { format!("{stem}.md") } else { format!("{stem}-{n}.md") });
+        let name = names.take(labels.len()).find(|name| !pages.contains_key(name));
+        let name = name.expect("there are more names than pages");
+        let head = vec![mark(&name), format!("# {}", text(label))];
+        index.push(index_line(digest, label, &name));
+        pages.insert(name, page([head, body(digest, &[label])].concat()));
+    }
+    let headings = ["Engine", "Known bugs seen", "New bugs"].map(String::from).into();
+    let head = vec![mark(OVERVIEW), "# Results".into(), table(headings, "--:", index.into_iter())];
+    pages.insert(OVERVIEW.into(), page([head, figures(digest, &labels)].concat()));
+    pages
+}
+
+fn index_line(digest: &Digest, label: &str, file: &str) -> Vec<String> {
+    let seen = digest.findings.iter().filter(|finding| finding.sightings.contains_key(label));
+    let (known, new): (Vec<_>, Vec<_>) = seen.partition(|finding| finding.known.is_some());
+    vec![format!("[{}]({file})", text(label)), known.len().to_string(), new.len().to_string()]
+}
+
+fn file_stem(label: &str) -> String {
+    let words = label.split(|c: char| !c.is_ascii_alphanumeric() && c != '.');
+    let words = words.map(|word| word.trim_matches('.')).filter(|word| !word.is_empty());
+    format!("{:.100}", words.collect::<Vec<_>>().join("-").to_lowercase())
+}
