@@ -1,1 +1,110 @@
+//! The engines that need only Rust and Git.
 
+mod exec;
+mod fixture;
+
+use fixture::{BASE, BOTTOM, Fixture, RIVAL, TOP, assert_merges_and_conflicts, open, try_open};
+use mergeproof::engine::MergeInput;
+use mergeproof::model::{DirectoryRenames, Failure, HashKind, MergeOptions, Trace};
+
+use crate::support::{finish, git};
+
+const BUILT_IN: &[&str] = &[
+    "gix",
+    #[cfg(feature = "libgit2")]
+    "libgit2",
+    "git",
+    "driver:git merge-file %A %O %B",
+];
+
+#[test]
+fn each_merges_and_conflicts() {
+    for spec in BUILT_IN {
+        assert_merges_and_conflicts(&*open(spec));
+    }
+}
+
+#[test]
+fn attributes_come_from_our_side() {
+    let fixture = Fixture::new(HashKind::Sha1);
+    let union = ("dir/.gitattributes", "file merge=union\n");
+    let [base, top, rival] = [BASE, TOP, RIVAL].map(|text| ("dir/file", text));
+    let set_by_us = fixture.fork([&[base], &[top, union], &[rival]]);
+    let set_by_them = fixture.fork([&[base], &[top], &[rival, union]]);
+    for spec in BUILT_IN {
+        let engine = open(spec);
+        let merged = fixture.merge(&*engine, &set_by_us).unwrap();
+        assert_eq!(fixture.text(&merged, "dir/file"), "top\nrival\n2\n3\n4\n5\n", "{spec}");
+        assert!(!fixture.merge(&*engine, &set_by_them).unwrap().is_clean(), "{spec}");
+    }
+}
+
+#[test]
+fn gix_follows_the_directory_rename_option_as_git_does() {
+    let fixture = Fixture::new(HashKind::Sha1);
+    let (old, new) = (("old/a", BASE), ("new/a", BASE));
+    let fork = fixture.fork([&[old], &[new], &[old, ("old/b", "b\n")]]);
+    let mut results = Vec::new();
+    for directory_renames in [DirectoryRenames::Conflict, DirectoryRenames::True, DirectoryRenames::False] {
+        let input = MergeInput { options: MergeOptions { directory_renames }, ..fixture.input(&fork) };
+        let [gix, git] = ["gix", "git"].map(|spec| {
+            let outcome = open(spec).merge(&input, &mut Trace::default()).unwrap();
+            (outcome.tree, outcome.conflicts.into_keys().collect::<Vec<_>>())
+        });
+        assert_eq!(gix, git, "{directory_renames}");
+        assert!(!results.contains(&gix), "{directory_renames} made no difference");
+        results.push(gix);
+    }
+}
+
+#[test]
+fn a_driver_may_print_and_read_without_harming_the_batch() {
+    assert_merges_and_conflicts(&*open("driver:echo noise; cat; git merge-file %A %O %B"));
+}
+
+#[test]
+fn a_driver_that_hangs_is_the_engines_failure() {
+    let fixture = Fixture::new(HashKind::Sha1);
+    let fork = fixture.edits(TOP, BOTTOM);
+    let input = MergeInput { timeout: std::time::Duration::from_millis(100), ..fixture.input(&fork) };
+    let result = open("driver:sleep 600 # %A").merge(&input, &mut Trace::default());
+    assert_eq!(result, Err(Failure::Engine("no answer within 0.1 s".into())));
+}
+
+#[test]
+fn recipes_of_git_and_a_driver_show_the_same_tree() {
+    for spec in ["git", "driver:cp '%B' %A"] {
+        let (engine, fixture) = (open(spec), Fixture::new(HashKind::Sha1));
+        let fork = fixture.edits(TOP, BOTTOM);
+        let input = fixture.input(&fork);
+        for (branch, id) in [("ours", input.ours), ("theirs", input.theirs)] {
+            git(fixture.repo.path(), &["branch", branch, &id.to_string()]);
+        }
+        let mut shell = mergeproof::sys::process::isolated("sh");
+        shell.current_dir(&fixture.folder).args(["-ec", &engine.shell_recipe().unwrap()]);
+        let tree = fixture.merge(&*engine, &fork).unwrap().tree;
+        assert!(finish(&mut shell).exits(0).stdout.starts_with(&tree.to_string()), "{spec}");
+    }
+}
+
+#[test]
+fn an_engine_that_cannot_run_is_refused_with_the_cause() {
+    for (spec, cause) in [
+        ("mercurial", "choose from gix"),
+        ("git:/no/such/git", "was not found"),
+        ("jj:/no/such/jj", "install Jujutsu"),
+        ("jj:git", "is not Jujutsu"),
+        ("driver:", "names no command"),
+        ("driver:no-such-driver %A", "not a program"),
+        ("driver:git merge-file", "lacks %A"),
+        ("exec:", "names no command"),
+        ("exec:sh -c 'open", "unclosed quote"),
+        ("exec:/no/such/adapter", "does not start"),
+        ("exec:sh -c 'echo no module >&2; exit 3'", "exit status: 3\nno module"),
+        ("exec:cat", "missing field `name`"),
+        (r#"exec:echo '{"protocol":2,"name":"x","version":"1"}'"#, "protocol 2, not 1"),
+    ] {
+        let message = try_open(spec).err().unwrap().to_string();
+        assert!(message.contains(cause), "{spec}: {message}");
+    }
+}
