@@ -169,6 +169,7 @@ impl Session<'_> {
             .env("GIT_ATTR_NOSYSTEM", "1")
             .arg("-c")
             .arg(format!("merge.directoryRenames={}", self.options.directory_renames))
+            .args(self.git.settings.iter().flat_map(|setting| ["-c", setting]))
             // `--messages` gives clean and conflicted answers one shape.
             .args([
                 "merge-tree",
