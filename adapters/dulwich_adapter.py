@@ -27,20 +27,23 @@ def merge(repo: Repo, request: Message) -> Message:
     new = MemoryObjectStore(object_format=repo.object_format)
     store = OverlayObjectStore([new, repo.object_store], add_store=new)
     bases = find_merge_base(repo, [ours.id, theirs.id])
-    tree, conflicts = recursive_merge(store, bases, ours, theirs, repo.get_gitattributes(ours.tree))
+    attributes = repo.get_gitattributes(ours.tree)
+    tree, conflicts = recursive_merge(store, bases, ours, theirs, attributes)
     new.add_object(tree)
-    objects = [(new[sha].type_name.decode(), new[sha].as_raw_string()) for sha in new]
-    return {
-        "tree": tree.id.decode(),
-        "conflicts": [{"path": list(path)} for path in conflicts],
-        "objects": [{kind: b64encode(data).decode()} for kind, data in objects if kind != "commit"],
-    }
+    objects = [
+        {made.type_name.decode(): b64encode(made.as_raw_string()).decode()}
+        for made in (new[sha] for sha in new)
+        if not isinstance(made, Commit)
+    ]
+    paths = [{"path": list(path)} for path in conflicts]
+    return {"tree": tree.id.decode(), "conflicts": paths, "objects": objects}
 
 
 def main() -> None:
     """Answer the hello, then each request until stdin ends."""
     sys.stdin.readline()
-    print(json.dumps({"protocol": 1, "name": "dulwich", "version": version("dulwich")}), flush=True)
+    welcome = {"protocol": 1, "name": "dulwich", "version": version("dulwich")}
+    print(json.dumps(welcome), flush=True)
     for line in sys.stdin.buffer:
         request = json.loads(line)
         if request["reopen"]:

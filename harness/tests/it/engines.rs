@@ -45,8 +45,11 @@ fn gix_follows_the_directory_rename_option_as_git_does() {
     let (old, new) = (("old/a", BASE), ("new/a", BASE));
     let fork = fixture.fork([&[old], &[new], &[old, ("old/b", "b\n")]]);
     let mut results = Vec::new();
-    for directory_renames in [DirectoryRenames::Conflict, DirectoryRenames::True, DirectoryRenames::False] {
-        let input = MergeInput { options: MergeOptions { directory_renames }, ..fixture.input(&fork) };
+    for directory_renames in
+        [DirectoryRenames::Conflict, DirectoryRenames::True, DirectoryRenames::False]
+    {
+        let input =
+            MergeInput { options: MergeOptions { directory_renames }, ..fixture.input(&fork) };
         let [gix, git] = ["gix", "git"].map(|spec| {
             let outcome = open(spec).merge(&input, &mut Trace::default()).unwrap();
             (outcome.tree, outcome.conflicts.into_keys().collect::<Vec<_>>())
@@ -66,7 +69,8 @@ fn a_driver_may_print_and_read_without_harming_the_batch() {
 fn a_driver_that_hangs_is_the_engines_failure() {
     let fixture = Fixture::new(HashKind::Sha1);
     let fork = fixture.edits(TOP, BOTTOM);
-    let input = MergeInput { timeout: std::time::Duration::from_millis(100), ..fixture.input(&fork) };
+    let input =
+        MergeInput { timeout: std::time::Duration::from_millis(100), ..fixture.input(&fork) };
     let result = open("driver:sleep 600 # %A").merge(&input, &mut Trace::default());
     assert_eq!(result, Err(Failure::Engine("no answer within 0.1 s".into())));
 }

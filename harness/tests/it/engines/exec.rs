@@ -100,7 +100,8 @@ fn the_published_schema_is_current_and_takes_the_manuals_examples() {
     assert!(std::fs::read_to_string(file).unwrap() == current, "rerun with UPDATE_SCHEMAS=1");
 
     let manual = std::fs::read_to_string(checkout().join("docs/exec-protocol.md")).unwrap();
-    let examples = manual.lines().filter_map(|line| line.strip_prefix("> ").or(line.strip_prefix("< ")));
+    let examples =
+        manual.lines().filter_map(|line| line.strip_prefix("> ").or(line.strip_prefix("< ")));
     let examples: Vec<_> = examples.map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(examples.len() >= 4);
     for example in examples {

@@ -44,7 +44,8 @@ impl Fixture {
         let store = self.repo.store();
         let commit = |files: &[(&str, &str)], parents: Vec<ObjectId>| {
             let entry = |text: &str| store.write_entry(Mode::File, text.as_bytes()).unwrap();
-            let files: Files = files.iter().map(|&(path, text)| (path.into(), entry(text))).collect();
+            let files: Files =
+                files.iter().map(|&(path, text)| (path.into(), entry(text))).collect();
             let (tree, time) = (store.write_tree(&files).unwrap(), 60 + parents.len() as i64);
             store.write_commit(&Commit { tree, parents, time, message: "m\n".into() }).unwrap()
         };
