@@ -10,6 +10,7 @@ pub mod judge;
 pub mod model;
 pub mod oracle;
 pub mod report;
+pub mod run;
 pub mod scenario;
 pub mod source;
 pub mod sys;

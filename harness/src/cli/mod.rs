@@ -1,9 +1,12 @@
 //! Argument parsing and printing. Each subcommand has a module with its `Args` and a `run`.
 
+mod bench;
 mod gate;
 mod install;
+mod output;
 mod replay;
 mod reports;
+mod run;
 mod vendor;
 
 use std::process::ExitCode;
@@ -21,6 +24,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Merge scenarios with Git and with engines, and judge the results
+    Run(run::Args),
     #[command(flatten)]
     Gate(gate::Command),
     #[command(flatten)]
@@ -61,6 +66,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Exit> {
     match command {
+        Command::Run(args) => run::run(args),
         Command::Gate(command) => gate::run(command),
         Command::Install(command) => install::run(command),
         Command::Replay(command) => replay::run(command),
@@ -88,4 +94,10 @@ fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
 fn tell(message: impl std::fmt::Display) {
     use std::io::Write;
     let _ = writeln!(std::io::stderr(), "{message}");
+}
+
+/// A bar on stderr, drawn only on a terminal.
+fn progress(total: usize) -> indicatif::ProgressBar {
+    let style = indicatif::ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}");
+    indicatif::ProgressBar::new(total as u64).with_style(style.expect("the template is valid"))
 }

@@ -35,6 +35,11 @@ pub struct Case {
 }
 
 impl Case {
+    /// What `--only`, test names and pinned rows call one direction of the case.
+    pub fn directional_id(&self, direction: Direction) -> String {
+        format!("{}/{direction}", self.id)
+    }
+
     /// A case of the built-in catalog that runs in both directions and states no expectation.
     pub fn new(id: String, group: &str, origin: &str, history: History) -> Self {
         Self {

@@ -1,4 +1,77 @@
-//! Where cases come from: one module for each group.
+//! Where cases come from: one module for each kind of group.
 
+mod files;
 pub mod gitoxide;
+mod matrix;
 pub mod replay;
+mod selection;
+
+pub use files::{USER_GROUP, user_cases};
+pub use selection::{Filter, Shard};
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::model::Case;
+use crate::{Error, Result};
+
+/// Every group, in the order in which they run.
+pub const GROUPS: [&str; 9] = [
+    "gix-tree",
+    "gix-cartesian",
+    "gix-text",
+    "t64xx",
+    "native",
+    "hosted",
+    "text",
+    "field",
+    "matrix",
+];
+
+/// The cases of a run.
+#[derive(Default)]
+pub struct Catalog {
+    pub cases: Vec<Case>,
+    /// Groups that were left out, each with the reason.
+    pub skipped: Vec<(String, String)>,
+}
+
+impl Catalog {
+    /// The named groups and the scenarios at `paths`; if there are neither, every group that is
+    /// at hand. Builds no repository.
+    pub fn load(groups: &[String], paths: &[PathBuf]) -> Result<Self> {
+        if let Some(unknown) = groups.iter().find(|name| !GROUPS.contains(&name.as_str())) {
+            let message = format!("unknown group `{unknown}`; choose from {}", GROUPS.join(", "));
+            return Err(Error::Refused(message));
+        }
+        let everything = groups.is_empty() && paths.is_empty();
+        let mut catalog = Self::default();
+        for group in
+            GROUPS.into_iter().filter(|group| everything || groups.iter().any(|g| g == group))
+        {
+            match cases(group) {
+                Err(reason) if everything && gitoxide::GROUPS.contains(&group) => {
+                    catalog.skipped.push((group.to_owned(), reason.to_string()));
+                }
+                cases => catalog.cases.extend(cases?),
+            }
+        }
+        for path in paths {
+            catalog.cases.extend(user_cases(path)?);
+        }
+        let mut ids = BTreeSet::new();
+        if let Some(twin) = catalog.cases.iter().find(|case| !ids.insert(&case.id)) {
+            let message = format!("two scenarios have the id `{}`; give one its own `id`", twin.id);
+            return Err(Error::Refused(message));
+        }
+        Ok(catalog)
+    }
+}
+
+fn cases(group: &str) -> Result<Vec<Case>> {
+    match group {
+        "matrix" => Ok(matrix::cases()),
+        _ if gitoxide::GROUPS.contains(&group) => gitoxide::cases(group),
+        _ => files::embedded_cases(group),
+    }
+}

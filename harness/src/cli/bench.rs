@@ -1,0 +1,145 @@
+//! The options that say what merges: shared by every command that runs an engine.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use mergeproof::engine::{self, Settings};
+use mergeproof::oracle::Git;
+use mergeproof::report::known_bugs::KnownBugs;
+use mergeproof::run::{Bench, default_jobs};
+use mergeproof::sys::interrupt::Scratch;
+use mergeproof::{Error, IoContext, Result};
+
+#[derive(clap::Args)]
+pub struct BenchArgs {
+    /// gix (the default), libgit2, git, git:PATH, oak, oak@VERSION, oak-hosted,
+    /// oak-hosted@VERSION, jj, exec:COMMAND or driver:COMMAND; repeat it for several
+    #[arg(long = "engine", value_name = "ENGINE")]
+    engines: Vec<String>,
+    /// The Git that serves as the oracle [default: git on the PATH]
+    #[arg(long, value_name = "PATH")]
+    git_bin: Option<PathBuf>,
+    /// The Oak binary under test; alone, it implies --engine oak
+    #[arg(long, value_name = "PATH")]
+    oak_bin: Option<PathBuf>,
+    /// Merges at a time [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// How long one merge may take
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    timeout: Duration,
+    /// Where to work and keep evidence [default: the system's temporary directory]
+    #[arg(long, value_name = "DIR")]
+    pub workdir: Option<PathBuf>,
+    /// Use this file in place of the built-in known bugs
+    #[arg(long, value_name = "FILE")]
+    known_bugs: Option<PathBuf>,
+}
+
+/// The engines are dropped, and their servers stopped, before their files are removed.
+pub struct OpenBench {
+    pub bench: Bench,
+    _scratch: Scratch,
+}
+
+impl BenchArgs {
+    pub fn open(&self) -> Result<OpenBench> {
+        let git = Git::locate(self.git_bin.as_deref())?;
+        let scratch = match &self.workdir {
+            Some(folder) => {
+                std::fs::create_dir_all(folder).at(folder).and_then(|()| Scratch::new_in(folder))
+            }
+            None => Scratch::temporary(),
+        }?;
+        let settings = Settings {
+            scratch: scratch.path().to_owned(),
+            git_bin: git.bin().to_owned(),
+            oak_bin: self.oak_bin.clone(),
+            may_install: true,
+        };
+        let specs = self.specs();
+        let engines = specs.iter().map(|spec| engine::open(spec, &settings));
+        let engines = engines.collect::<Result<Vec<_>>>()?;
+        let labels: Vec<String> = engines.iter().map(|engine| engine.identity().label()).collect();
+        if let Some(twin) = (0..labels.len()).find(|at| labels[..*at].contains(&labels[*at])) {
+            let message = format!("two engines are both `{}`; run them separately", labels[twin]);
+            return Err(Error::Refused(message));
+        }
+        let bench = Bench::new(git, engines, settings.scratch, self.timeout);
+        Ok(OpenBench { bench, _scratch: scratch })
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.jobs.map_or_else(default_jobs, usize::from)
+    }
+
+    pub fn known_bugs(&self) -> Result<KnownBugs> {
+        KnownBugs::load_or_embedded(self.known_bugs.as_deref())
+    }
+
+    /// For each engine, what to put before and after a subcommand's own arguments to run it
+    /// again from anywhere.
+    pub fn invocations(&self) -> Vec<Invocation> {
+        let this = std::env::current_exe().ok();
+        let on_path = which::which("mergeproof")
+            .and_then(|found| found.canonicalize().map_err(|_| which::Error::CannotCanonicalize))
+            .ok();
+        let program = this.filter(|this| Some(this) != on_path.as_ref());
+        let program =
+            program.map_or("mergeproof".to_owned(), |path| quoted(&path.to_string_lossy()));
+        let paths = [
+            ("--git-bin", &self.git_bin),
+            ("--oak-bin", &self.oak_bin),
+            ("--known-bugs", &self.known_bugs),
+        ];
+        let paths: Vec<String> = paths
+            .into_iter()
+            .filter_map(|(flag, path)| {
+                Some(format!(" {flag} {}", quoted(&path.as_ref()?.to_string_lossy())))
+            })
+            .collect();
+        let invocation = |spec: &String| {
+            // Commands and paths may be relative.
+            let here =
+                std::env::current_dir().ok().filter(|_| spec.contains(':') || !paths.is_empty());
+            let cd = here.map_or(String::new(), |here| {
+                format!("cd {} && ", quoted(&here.to_string_lossy()))
+            });
+            Invocation {
+                before: format!("{cd}{program}"),
+                after: format!("--engine {}{}", quoted(spec), paths.concat()),
+            }
+        };
+        self.specs().iter().map(invocation).collect()
+    }
+
+    fn specs(&self) -> Vec<String> {
+        match (self.engines.is_empty(), self.oak_bin.is_some()) {
+            (true, true) => vec!["oak".to_owned()],
+            (true, false) => vec!["gix".to_owned()],
+            (false, _) => self.engines.clone(),
+        }
+    }
+}
+
+pub struct Invocation {
+    before: String,
+    after: String,
+}
+
+impl Invocation {
+    pub fn command<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> String {
+        let arguments: Vec<String> = arguments.into_iter().map(quoted).collect();
+        format!("{} {} {}", self.before, arguments.join(" "), self.after)
+    }
+}
+
+fn quoted(word: &str) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    quoter.quote(word).expect("NUL is the only error, and it is allowed").into_owned()
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (1e-3..=1e9).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds above 0")
+}

@@ -1,0 +1,317 @@
+//! Merges a batch of cases in one repository, with Git and with every engine, and judges them.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use tempfile::TempDir;
+
+use super::support::unsupported;
+use crate::engine::{Attempt, Engine, MergeInput};
+use crate::judge::{Ancestry, Merge, Reference, Unit, Verdict};
+use crate::model::{
+    Case, Class, Commit, Direction, Failure, HashKind, ObjectId, Outcome, Repo, Sides, Store,
+};
+use crate::oracle::{Answer, Git, Request};
+use crate::{IoContext, Result};
+
+pub struct Bench {
+    git: Git,
+    engines: Vec<Arc<dyn Engine>>,
+    scratch: PathBuf,
+    timeout: Duration,
+}
+
+/// Its repository lives as long as it does.
+pub struct Batch<'c> {
+    pub repo: Repo,
+    /// Each direction of each case, in order.
+    pub trials: Vec<Trial<'c>>,
+    _folder: TempDir,
+}
+
+/// A case's history, built.
+#[derive(Clone)]
+pub struct Fixture {
+    pub sides: Sides,
+    pub ancestry: Ancestry,
+    /// Ours and theirs, in one direction.
+    pub commits: [ObjectId; 2],
+    pub trees: [ObjectId; 2],
+    labels: [String; 2],
+}
+
+/// One direction of one case.
+pub struct Trial<'c> {
+    pub case: &'c Case,
+    pub direction: Direction,
+    /// `None` if the history could not be built, and then `git` says why.
+    pub fixture: Option<Fixture>,
+    pub git: Result<Reference, Failure>,
+    /// One for each engine.
+    pub judged: Vec<Judged>,
+}
+
+pub struct Judged {
+    pub attempt: Attempt,
+    pub verdict: Verdict,
+}
+
+impl Bench {
+    /// `timeout` is for one merge.
+    pub fn new(
+        git: Git,
+        engines: Vec<Arc<dyn Engine>>,
+        scratch: PathBuf,
+        timeout: Duration,
+    ) -> Self {
+        Self { git, engines, scratch, timeout }
+    }
+
+    pub fn git(&self) -> &Git {
+        &self.git
+    }
+
+    pub fn engines(&self) -> &[Arc<dyn Engine>] {
+        &self.engines
+    }
+
+    /// The same bench for just one of its engines.
+    pub fn with_only(&self, engine: usize) -> Self {
+        Self::new(
+            self.git.clone(),
+            vec![self.engines[engine].clone()],
+            self.scratch.clone(),
+            self.timeout,
+        )
+    }
+
+    /// The cases must use one kind of hash. Whatever goes wrong with one of them is its verdict.
+    pub fn examine<'c>(&self, cases: &[&'c Case]) -> Result<Batch<'c>> {
+        let folder = tempfile::tempdir_in(&self.scratch).at(&self.scratch)?;
+        let hash = cases.first().map_or(HashKind::Sha1, |case| case.history.hash());
+        let borrowed: BTreeSet<&PathBuf> =
+            cases.iter().filter_map(|case| case.history.borrowed()).collect();
+        let repo =
+            Repo::create(folder.path(), hash, &borrowed.into_iter().cloned().collect::<Vec<_>>())?;
+        let mut trials: Vec<Trial> =
+            cases.iter().flat_map(|case| build(case, repo.store())).collect();
+        repo.flush()?;
+        self.consult_git(&repo, &mut trials);
+        for (index, engine) in self.engines.iter().enumerate() {
+            self.try_engine(&**engine, &repo, &mut trials);
+            if !engine.capabilities().checks_idempotence {
+                self.merge_again(index, &repo, &mut trials)?;
+            }
+        }
+        for pair in trials.chunk_by_mut(|a, b| std::ptr::eq(a.case, b.case)) {
+            check_symmetry(repo.store(), pair)?;
+        }
+        Ok(Batch { repo, trials, _folder: folder })
+    }
+
+    fn consult_git(&self, repo: &Repo, trials: &mut [Trial]) {
+        let requests = trials.iter().filter_map(|trial| {
+            let [ours, theirs] = trial.fixture.as_ref()?.commits;
+            Some(Request { ours, theirs, options: trial.case.options })
+        });
+        let answers = self.git.merge(repo, &requests.collect::<Vec<_>>(), self.timeout);
+        let built =
+            trials.iter_mut().filter_map(|t| Some((t.case, t.fixture.as_ref()?, &mut t.git)));
+        for ((case, fixture, git), answer) in built.zip(answers) {
+            *git = self.reference(case, fixture.merge(repo.store()), answer);
+        }
+    }
+
+    fn reference(&self, case: &Case, merge: Merge, answer: Answer) -> Result<Reference, Failure> {
+        let recorded = case.expect_of_git.iter().filter(|git| git.applies_to(self.git.release()));
+        let expected = recorded.map(|git| &git.result).chain(&case.expect);
+        Ok(merge.reference(answer?, &expected.collect::<Vec<_>>())?)
+    }
+
+    fn try_engine(&self, engine: &dyn Engine, repo: &Repo, trials: &mut [Trial]) {
+        let can = engine.capabilities();
+        let inputs = trials.iter().map(|trial| {
+            let fixture = trial.built()?;
+            match unsupported(can, trial.case, fixture, repo.store())? {
+                Some(reason) => Err(Failure::Unsupported(reason.to_owned())),
+                None => Ok(self.input(repo, trial.case, fixture)),
+            }
+        });
+        let attempts = merge_all(engine, inputs.collect());
+        let unit = if can.reformats { Unit::Words } else { Unit::Lines };
+        for (trial, attempt) in trials.iter_mut().zip(attempts) {
+            let verdict = self.verdict(trial, repo.store(), &attempt, unit);
+            let mut verdict = verdict.unwrap_or_else(|failure| verdict_on(&failure));
+            if matches!(
+                verdict.class,
+                Class::EqualToGit | Class::DiffersButValid | Class::EngineWrong
+            ) {
+                attempt.trace.violations.iter().for_each(|reason| verdict.convict(reason.clone()));
+                verdict.laws.prediction_agrees = attempt.trace.prediction_agrees;
+                verdict.laws.idempotent = attempt.trace.idempotent;
+            }
+            trial.judged.push(Judged { attempt, verdict });
+        }
+    }
+
+    fn verdict(
+        &self,
+        trial: &Trial,
+        store: &Store,
+        attempt: &Attempt,
+        unit: Unit,
+    ) -> Result<Verdict, Failure> {
+        let outcome = attempt.result.as_ref().map_err(Failure::clone)?;
+        let mut recorded = trial.case.expect_of_git.iter();
+        let git = match &trial.git {
+            Ok(reference) => Some(reference),
+            Err(_) if recorded.any(|git| git.may_abort && git.applies_to(self.git.release())) => {
+                None
+            }
+            Err(Failure::Engine(cause)) => {
+                return Err(Failure::Harness(format!("oracle: {cause}")));
+            }
+            Err(failure) => return Err(failure.clone()),
+        };
+        Ok(trial.built()?.merge(store).judge(outcome, git, trial.case.expect.as_ref(), unit)?)
+    }
+
+    /// Idempotence: after a clean merge, merging theirs again must change nothing.
+    fn merge_again(&self, engine: usize, repo: &Repo, trials: &mut [Trial]) -> Result<()> {
+        let mut again = Vec::new();
+        for (at, trial) in trials.iter().enumerate() {
+            let Judged { attempt, verdict } = &trial.judged[engine];
+            if let (Some(fixture), Ok(outcome)) = (&trial.fixture, &attempt.result)
+                && matches!(verdict.class, Class::EqualToGit | Class::DiffersButValid)
+                && outcome.is_clean()
+            {
+                let ours = commit_merge(repo.store(), fixture.commits, outcome.tree)?;
+                let input = self.input(repo, trial.case, fixture);
+                let input =
+                    MergeInput { ours, bases: &fixture.commits[1..], script: None, ..input };
+                again.push(((at, outcome.tree), Ok(input)));
+            }
+        }
+        repo.flush()?;
+        let (firsts, inputs): (Vec<_>, Vec<_>) = again.into_iter().unzip();
+        let seconds = merge_all(&*self.engines[engine], inputs);
+        for ((at, tree), second) in firsts.into_iter().zip(seconds) {
+            let verdict = &mut trials[at].judged[engine].verdict;
+            let broken = match second.result {
+                Ok(outcome) if outcome.tree != tree => Some("not_idempotent:tree".to_owned()),
+                Ok(outcome) => (!outcome.is_clean()).then(|| "not_idempotent:conflict".to_owned()),
+                Err(Failure::Engine(cause)) => Some(format!("not_idempotent:error:{cause}")),
+                Err(_) => continue,
+            };
+            verdict.laws.idempotent = Some(broken.is_none());
+            broken.into_iter().for_each(|reason| verdict.convict(reason));
+        }
+        Ok(())
+    }
+
+    fn input<'a>(&self, repo: &'a Repo, case: &'a Case, fixture: &'a Fixture) -> MergeInput<'a> {
+        MergeInput {
+            repo,
+            ours: fixture.commits[0],
+            theirs: fixture.commits[1],
+            bases: &fixture.ancestry.bases,
+            options: case.options,
+            script: case.script.as_ref().map(|script| (script, &fixture.sides.named)),
+            timeout: self.timeout,
+        }
+    }
+}
+
+impl Fixture {
+    fn new(store: &Store, sides: Sides, ancestry: Ancestry, direction: Direction) -> Result<Self> {
+        let commits = sides.toward(direction);
+        let trees = [store.commit(commits[0])?.tree, store.commit(commits[1])?.tree];
+        Ok(Self { sides, ancestry, commits, trees, labels: commits.map(|id| id.to_string()) })
+    }
+
+    /// With `ours` and `theirs` in place of the labels, which are commit ids.
+    pub fn relabelled(&self, text: &[u8]) -> Vec<u8> {
+        text.replace(&self.labels[0], "ours").replace(&self.labels[1], "theirs")
+    }
+
+    pub fn merge<'a>(&'a self, store: &'a Store) -> Merge<'a> {
+        Merge { store, ancestry: &self.ancestry, trees: self.trees, labels: &self.labels }
+    }
+}
+
+impl Trial<'_> {
+    fn built(&self) -> Result<&Fixture, Failure> {
+        self.fixture.as_ref().ok_or_else(|| self.git.as_ref().err().cloned().expect("says why"))
+    }
+
+    pub fn git_outcome(&self) -> Option<&Outcome> {
+        self.git.as_ref().ok().map(|reference| &reference.outcome)
+    }
+}
+
+fn build<'c>(case: &'c Case, store: &Store) -> Vec<Trial<'c>> {
+    let fixtures = case.history.build(store).and_then(|sides| {
+        let ancestry = Ancestry::of(store, sides.a, sides.b)?;
+        let toward = |direction: &Direction| {
+            Fixture::new(store, sides.clone(), ancestry.clone(), *direction)
+        };
+        case.directions.iter().map(toward).collect::<Result<Vec<_>>>()
+    });
+    let (mut fixtures, pending) = match fixtures {
+        Ok(fixtures) => (fixtures.into_iter(), String::new()),
+        Err(error) => (Vec::new().into_iter(), format!("fixture: {error}")),
+    };
+    let trial = |&direction| Trial {
+        case,
+        direction,
+        fixture: fixtures.next(),
+        git: Err(Failure::Harness(pending.clone())),
+        judged: Vec::new(),
+    };
+    case.directions.iter().map(trial).collect()
+}
+
+/// An attempt for each input; those that are failures already stay so.
+fn merge_all(engine: &dyn Engine, inputs: Vec<Result<MergeInput, Failure>>) -> Vec<Attempt> {
+    let runnable: Vec<MergeInput> = inputs.iter().flatten().copied().collect();
+    let mut attempts =
+        if runnable.is_empty() { Vec::new() } else { engine.merge_all(&runnable) }.into_iter();
+    let unanswered =
+        || Err(Failure::Harness("the engine's adapter gave too few answers".into())).into();
+    let attempt = |input| match input {
+        Ok(_) => attempts.next().unwrap_or_else(unanswered),
+        Err(failure) => Err(failure).into(),
+    };
+    inputs.into_iter().map(attempt).collect()
+}
+
+fn verdict_on(failure: &Failure) -> Verdict {
+    let class = match failure {
+        Failure::Engine(_) => Class::EngineWrong,
+        Failure::Unsupported(_) => Class::EngineUnsupported,
+        Failure::Setup(_) | Failure::Harness(_) => Class::HarnessError,
+    };
+    Verdict::unmeasured(class, failure.to_string())
+}
+
+fn commit_merge(store: &Store, parents: [ObjectId; 2], tree: ObjectId) -> Result<ObjectId> {
+    let time = store.commit(parents[0])?.time.max(store.commit(parents[1])?.time) + 1;
+    store.write_commit(&Commit { tree, parents: parents.into(), time, message: "merge\n".into() })
+}
+
+fn check_symmetry(store: &Store, directions: &mut [Trial]) -> Result<()> {
+    let [one, other] = directions else { return Ok(()) };
+    let Some(fixture) = &one.fixture else { return Ok(()) };
+    for (one, other) in one.judged.iter_mut().zip(&mut other.judged) {
+        let judged = [&one, &other].iter().all(|it| it.verdict.class != Class::HarnessError);
+        if let (true, Ok(first), Ok(second)) = (judged, &one.attempt.result, &other.attempt.result)
+        {
+            let symmetric = Some(fixture.merge(store).symmetric(first, second)?);
+            (one.verdict.laws.symmetric, other.verdict.laws.symmetric) = (symmetric, symmetric);
+        }
+    }
+    Ok(())
+}

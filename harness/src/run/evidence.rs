@@ -1,0 +1,128 @@
+//! Enough of a case, inside its row, to understand the verdict.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fmt::Write;
+
+use bstr::ByteSlice;
+
+use super::{Fixture, Judged, Trial};
+use crate::Result;
+use crate::judge::Ancestry;
+use crate::model::{ConflictView, Entry, ObjectId, Store, path};
+use crate::report::row::{CommitNode, Evidence, FileVersion, FileVersions};
+
+const COMMITS_KEPT: usize = 32;
+const FILES_KEPT: usize = 16;
+const TEXT_KEPT: usize = 8 << 10;
+
+/// `None` if the case was never built.
+pub fn evidence(store: &Store, trial: &Trial, judged: &Judged) -> Result<Option<Evidence>> {
+    let Some(fixture) = &trial.fixture else { return Ok(None) };
+    let (commits, more_commits) = graph(store, fixture)?;
+    let (files, more_files) = files(store, trial, fixture, judged)?;
+    Ok(Some(Evidence {
+        findings: judged.verdict.findings.iter().map(ToString::to_string).collect(),
+        oracle_findings: match &trial.git {
+            Ok(reference) => reference.suspicions.clone(),
+            Err(failure) => vec![failure.to_string()],
+        },
+        commits,
+        files,
+        truncated: more_commits || more_files,
+    }))
+}
+
+/// The commits nearest to the two sides, and whether there are more.
+fn graph(store: &Store, fixture: &Fixture) -> Result<(Vec<CommitNode>, bool)> {
+    let bases = &fixture.ancestry.bases;
+    let mut found = BTreeMap::new();
+    let mut pending: VecDeque<ObjectId> = fixture.commits.iter().chain(bases).copied().collect();
+    while found.len() < COMMITS_KEPT
+        && let Some(id) = pending.pop_front()
+    {
+        let commit = store.commit(id)?;
+        // Below several bases lies what decides their merge; below a single one, nothing.
+        if *bases != [id] {
+            pending.extend(&commit.parents);
+        }
+        found.insert(id, commit);
+        pending.retain(|id| !found.contains_key(id));
+    }
+
+    let mut nodes = Vec::new();
+    loop {
+        let parents: BTreeSet<ObjectId> = found.values().flat_map(|c| c.parents.clone()).collect();
+        let childless = found.iter().filter(|(id, _)| !parents.contains(*id));
+        let newest = childless.max_by_key(|(_, commit)| commit.time).map(|(id, _)| *id);
+        let Some((id, commit)) = newest.and_then(|id| found.remove_entry(&id)) else { break };
+        let roles = [
+            ("ours", id == fixture.commits[0]),
+            ("theirs", id == fixture.commits[1]),
+            ("base", bases.contains(&id)),
+        ];
+        nodes.push(CommitNode {
+            id: id.to_string(),
+            subject: commit.message.lines().next().unwrap_or_default().to_str_lossy().into(),
+            parents: commit.parents.iter().map(ObjectId::to_string).collect(),
+            roles: roles.iter().filter(|(_, has)| *has).map(|(role, _)| (*role).into()).collect(),
+        });
+    }
+    Ok((nodes, !pending.is_empty()))
+}
+
+/// The paths that tell most, and whether there are more.
+fn files(
+    store: &Store,
+    trial: &Trial,
+    fixture: &Fixture,
+    judged: &Judged,
+) -> Result<(Vec<FileVersions>, bool)> {
+    let outcome = judged.attempt.result.as_ref().ok();
+    let results = [trial.git_outcome().map(|git| git.tree), outcome.map(|outcome| outcome.tree)];
+    let shown = outcome.and_then(|outcome| match outcome.view {
+        ConflictView::Separate(tree) => Some(tree),
+        _ => None,
+    });
+    let [ours, theirs] = fixture.trees;
+    let [git, engine, shown] =
+        [results[0], results[1], shown.or(results[1])].map(|tree| tree.unwrap_or(ours));
+    let mut differences =
+        store.differences(&[fixture.ancestry.tree, ours, theirs, git, engine, shown])?;
+    let accused: BTreeSet<_> =
+        judged.verdict.findings.iter().map(|finding| &finding.path).collect();
+    differences.sort_by_key(|at| {
+        let one_sided = at.entries[1..3].contains(&at.entries[0]);
+        (!accused.contains(&at.path), at.entries[3] == at.entries[4], one_sided)
+    });
+
+    let mut files = Vec::new();
+    for at in differences.iter().take(FILES_KEPT) {
+        let version = |column: usize| {
+            let entry = at.entries[column].filter(|entry| !Ancestry::is_disputed(*entry));
+            entry.map(|entry| file_version(store, fixture, entry)).transpose()
+        };
+        let conflicted = outcome.is_some_and(|outcome| outcome.conflicts.contains_key(&at.path));
+        files.push(FileVersions {
+            path: path::display(&fixture.relabelled(&at.path)),
+            base: version(0)?,
+            ours: version(1)?,
+            theirs: version(2)?,
+            git: version(3)?.filter(|_| results[0].is_some()),
+            engine: version(if conflicted { 5 } else { 4 })?.filter(|_| results[1].is_some()),
+        });
+    }
+    Ok((files, differences.len() > FILES_KEPT))
+}
+
+fn file_version(store: &Store, fixture: &Fixture, entry: Entry) -> Result<FileVersion> {
+    let content = store.content(entry)?;
+    let text = (content.len() <= TEXT_KEPT).then(|| {
+        let mut text = String::new();
+        for chunk in ByteSlice::utf8_chunks(&fixture.relabelled(&content)[..]) {
+            text.push_str(&chunk.valid().replace('\0', "\\x00"));
+            chunk.invalid().iter().for_each(|byte| _ = write!(text, "\\x{byte:02X}"));
+        }
+        text
+    });
+    Ok(FileVersion { mode: entry.mode, id: entry.id.to_string(), size: content.len(), text })
+}

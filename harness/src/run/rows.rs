@@ -1,0 +1,146 @@
+//! From a judged batch to rows.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use bstr::ByteSlice;
+use sha2::{Digest, Sha256};
+
+use super::{Batch, Judged, Runner, Slot, Trial, evidence};
+use crate::Result;
+use crate::engine::Identity;
+use crate::model::{Class, ConflictView, Failure, Outcome, Repo, path};
+use crate::report::row::{
+    EVIDENCE_CLASS, GitIdentity, HarnessIdentity, MergeResult, Row, SCHEMA_VERSION,
+};
+use crate::sys::files::sha256_of_file;
+
+/// The running binary.
+pub fn harness_identity() -> Option<HarnessIdentity> {
+    static SHA256: OnceLock<Option<String>> = OnceLock::new();
+    let sha256 = SHA256.get_or_init(|| sha256_of_file(&std::env::current_exe().ok()?).ok());
+    Some(HarnessIdentity { version: env!("CARGO_PKG_VERSION").to_owned(), sha256: sha256.clone()? })
+}
+
+pub struct RowWriter<'a> {
+    runner: &'a Runner<'a>,
+    git: GitIdentity,
+    engines: Vec<Identity>,
+}
+
+impl<'a> RowWriter<'a> {
+    pub fn new(runner: &'a Runner) -> Self {
+        let git = runner.bench.git();
+        let git = GitIdentity {
+            bin: Some(git.bin().display().to_string()),
+            sha256: sha256_of_file(git.bin()).ok(),
+            version: git.version().to_owned(),
+            role: "oracle".to_owned(),
+        };
+        let engines = runner.bench.engines().iter().map(|engine| engine.identity()).collect();
+        Self { runner, git, engines }
+    }
+
+    pub fn rows(&self, batch: &Batch) -> Result<Vec<Row>> {
+        let slots = batch.trials.iter().flat_map(|trial| {
+            let slot = move |engine| Slot { case: trial.case, direction: trial.direction, engine };
+            (0..self.engines.len()).map(move |engine| (trial, slot(engine)))
+        });
+        let wanted = slots.filter(|(_, slot)| (self.runner.wanted)(*slot));
+        wanted.map(|(trial, slot)| self.row(&batch.repo, trial, slot)).collect()
+    }
+
+    fn row(&self, repo: &Repo, trial: &Trial, slot: Slot) -> Result<Row> {
+        let (case, judged) = (trial.case, &trial.judged[slot.engine]);
+        let Judged { attempt, verdict } = judged;
+        let oracle_suspect = match &trial.git {
+            Ok(reference) => !reference.suspicions.is_empty(),
+            Err(failure) => matches!(failure, Failure::Engine(_)),
+        };
+        let notable =
+            verdict.class != Class::EqualToGit || oracle_suspect || self.runner.keep_equal;
+        let engine_result = (verdict.class != Class::EngineUnsupported).then(|| MergeResult {
+            details: attempt.trace.details.clone(),
+            ..merge_result(trial, attempt.result.as_ref().ok())
+        });
+        let mut row = Row {
+            merge_suite_schema_version: SCHEMA_VERSION,
+            evidence_class: EVIDENCE_CLASS.to_owned(),
+            scenario: case.id.clone(),
+            scenario_version: case.version,
+            direction: trial.direction,
+            group: case.group.clone(),
+            origin: case.origin.clone(),
+            upstream: case.upstream.clone(),
+            intent_note: case.intent_note.clone(),
+            engine: self.engines[slot.engine].clone(),
+            git: self.git.clone(),
+            harness: harness_identity(),
+            shard: self.runner.shard.clone(),
+            class: verdict.class,
+            reasons: verdict.reasons.clone(),
+            known_bug: None,
+            oracle_suspect,
+            laws: verdict.laws,
+            git_result: trial.fixture.is_some().then(|| merge_result(trial, trial.git_outcome())),
+            engine_result,
+            engine_steps: if notable { attempt.trace.steps.clone() } else { Vec::new() },
+            // What could not be read has made the row a harness error already.
+            evidence: notable
+                .then(|| evidence(repo.store(), trial, judged).ok())
+                .flatten()
+                .flatten(),
+            repro: (self.runner.repro)(slot),
+            case_dir: None,
+            elapsed_ms: attempt.elapsed.as_micros() as f64 / 1000.0,
+        };
+        row.known_bug = self.runner.known_bugs.matching(&row).map(str::to_owned);
+        if let Some(folder) = self.runner.evidence_dir.as_ref().filter(|_| notable) {
+            let folder = folder.join(folder_name(&row.engine.label())).join(folder_name(&row.id()));
+            row.case_dir = keep(repo, trial, judged, &folder)?;
+        }
+        Ok(row)
+    }
+}
+
+/// Leaves a bare repository with the inputs as branches and the results as tags.
+fn keep(repo: &Repo, trial: &Trial, judged: &Judged, folder: &Path) -> Result<Option<String>> {
+    let Some(fixture) = &trial.fixture else { return Ok(None) };
+    let mut named = vec![("ours", fixture.commits[0]), ("theirs", fixture.commits[1])];
+    named.extend(fixture.ancestry.bases.first().map(|base| ("base", *base)));
+    named.extend(trial.git_outcome().map(|git| ("git", git.tree)));
+    if let Ok(outcome) = &judged.attempt.result {
+        named.push(("engine", outcome.tree));
+        if let ConflictView::Separate(tree) = outcome.view {
+            named.push(("engine-conflicted", tree));
+        }
+    }
+    repo.export(folder, &named)?;
+    Ok(Some(folder.display().to_string()))
+}
+
+/// A single file name that is safe, short and different for each id.
+fn folder_name(id: &str) -> String {
+    let safe = |c: char| if c.is_ascii_alphanumeric() || "-@".contains(c) { c } else { '_' };
+    let readable: String = id.chars().take(120).map(safe).collect();
+    format!("{readable}-{}", hex::encode(&Sha256::digest(id)[..4]))
+}
+
+fn merge_result(trial: &Trial, outcome: Option<&Outcome>) -> MergeResult {
+    let (Some(outcome), Some(fixture)) = (outcome, &trial.fixture) else {
+        return MergeResult::default();
+    };
+    let conflicts = outcome.conflicts.iter();
+    let conflicts =
+        conflicts.map(|(at, kinds)| (path::display(&fixture.relabelled(at)), kinds.clone()));
+    let messages = outcome.messages.iter();
+    MergeResult {
+        clean: Some(outcome.is_clean()),
+        conflicts: conflicts.collect(),
+        tree_digest: Some(outcome.tree.to_string()),
+        conflict_messages: messages
+            .map(|m| fixture.relabelled(m.as_bytes()).to_str_lossy().into())
+            .collect(),
+        details: serde_json::Map::new(),
+    }
+}
