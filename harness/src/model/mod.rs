@@ -22,7 +22,7 @@ pub use gix::hash::Kind as HashKind;
 pub use history::Commit;
 pub use outcome::{ConflictView, Conflicts, Failure, Outcome, Step, Trace};
 pub use repo::Repo;
-pub use script::Script;
+pub use script::{HostedSpec, Script, ScriptStep};
 pub use store::Store;
 pub use tree::{Changes, Difference, Files};
 pub use verdict::{Class, Laws};
