@@ -25,7 +25,9 @@ MERGEPROOF_CACHE names another cache folder.";
 
 pub fn run(Command::Install { release }: Command) -> Result<Exit> {
     let version = release.strip_prefix("oak@").ok_or_else(|| {
-        Error::Refused(format!("cannot install `{release}`; name an Oak release, as in oak@0.109.0"))
+        Error::Refused(format!(
+            "cannot install `{release}`; name an Oak release, as in oak@0.109.0"
+        ))
     })?;
     let binary = oak::install(version)?;
     print([binary.as_os_str().as_bytes(), b"\n"].concat())?;

@@ -43,7 +43,12 @@ fn squash<'s>(
     Ok(checkout)
 }
 
-fn check_limits(session: &Session, fork: ObjectId, main: ObjectId, others: &[ObjectId]) -> Result<(), Failure> {
+fn check_limits(
+    session: &Session,
+    fork: ObjectId,
+    main: ObjectId,
+    others: &[ObjectId],
+) -> Result<(), Failure> {
     for commit in [fork, main].iter().chain(others) {
         limits::check_tree(session.store, session.tree_of(*commit)?)?;
     }
@@ -103,18 +108,25 @@ impl<'s> Play<'s> {
                 self.land(name, commit.tree)?;
                 self.main = id;
             }
-            _ => return Err(astray(step.commit(), "does not have the parents that its step gives it")),
+            _ => {
+                return Err(astray(
+                    step.commit(),
+                    "does not have the parents that its step gives it",
+                ));
+            }
         }
         Ok(())
     }
 
     fn sync(&mut self, name: &str, main: ObjectId, tree: ObjectId) -> Result<(), Failure> {
         let (session, store) = (self.session, self.session.store);
-        let head = self.hash_on_main(main)?.ok_or_else(|| astray(name, "merges no commit of main"))?;
+        let head =
+            self.hash_on_main(main)?.ok_or_else(|| astray(name, "merges no commit of main"))?;
         session.shim().stage(Some(head));
         let conflicts = self.checkout.conflicts(&self.checkout.attempt(&["pull"])?)?;
         if !conflicts.is_empty() {
-            let resolutions = conflicts.into_iter().map(|at| Ok((at.clone(), store.entry(tree, &at)?)));
+            let resolutions =
+                conflicts.into_iter().map(|at| Ok((at.clone(), store.entry(tree, &at)?)));
             self.checkout.resolve(store, &resolutions.collect::<crate::Result<Changes>>()?)?;
         }
         session.shim().stage(None);

@@ -45,7 +45,10 @@ impl Program {
         let said = program.ask(&["--version"]);
         let version = said.strip_prefix("oak ").and_then(|rest| rest.split_whitespace().next());
         program.version = version.map(str::to_owned).ok_or_else(|| {
-            Error::Refused(format!("{} is not Oak: --version does not say `oak VERSION`", bin.display()))
+            Error::Refused(format!(
+                "{} is not Oak: --version does not say `oak VERSION`",
+                bin.display()
+            ))
         })?;
         Ok(program)
     }
@@ -82,7 +85,8 @@ impl Program {
     pub fn command(&self, program: &Path, remote: &str) -> Command {
         let home = self.home();
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let path = env::join_paths([home.join("bin")].into_iter().chain(env::split_paths(&inherited)));
+        let path =
+            env::join_paths([home.join("bin")].into_iter().chain(env::split_paths(&inherited)));
         let mut command = process::isolated(program);
         command.current_dir(self.folder()).env("PATH", path.unwrap_or(inherited));
         command.env("HOME", &home).env("TMPDIR", &home);
@@ -109,7 +113,9 @@ impl Program {
             ]
         });
         let text = text.replace(&*self.folder().to_string_lossy(), "WORK");
-        VARYING.iter().fold(text, |text, (varying, name)| varying.replace_all(&text, *name).into_owned())
+        VARYING
+            .iter()
+            .fold(text, |text, (varying, name)| varying.replace_all(&text, *name).into_owned())
     }
 }
 
@@ -198,6 +204,9 @@ fn complaint(output: &Output) -> String {
     let stderr = [b"\n", &output.stderr[..]].concat();
     let on_stderr = stderr.split_once_str("\nerror: ").map(|(_, error)| error);
     let said = on_stderr.or(envelope["error"]["message"].as_str().map(str::as_bytes));
-    let said = said.map_or_else(|| format!("{}: {}", output.status, process::tail(&output.stderr)), process::tail);
+    let said = said.map_or_else(
+        || format!("{}: {}", output.status, process::tail(&output.stderr)),
+        process::tail,
+    );
     said.replace('\n', " ")
 }

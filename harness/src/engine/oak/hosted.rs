@@ -12,7 +12,9 @@ use super::cli::milliseconds;
 use super::pull::Prediction;
 use super::remote;
 use super::session::{Session, during_setup};
-use crate::model::{Changes, ConflictView, Conflicts, Failure, ObjectId, Outcome, Step, Trace, path};
+use crate::model::{
+    Changes, ConflictView, Conflicts, Failure, ObjectId, Outcome, Step, Trace, path,
+};
 
 /// What the server said to a request to merge.
 enum Ruling {
@@ -22,7 +24,11 @@ enum Ruling {
     Refused(String),
 }
 
-pub(super) fn measure(session: &Session, checkout: &mut Checkout, trace: &mut Trace) -> Result<Outcome, Failure> {
+pub(super) fn measure(
+    session: &Session,
+    checkout: &mut Checkout,
+    trace: &mut Trace,
+) -> Result<Outcome, Failure> {
     // The client's fetch serves only the prediction, so its failure is not the server's.
     let fetched = checkout.attempt(&["fetch"])?.complaint.is_none();
     let prediction = fetched.then(|| Prediction::ask(checkout)).transpose()?;
@@ -39,7 +45,11 @@ pub(super) fn measure(session: &Session, checkout: &mut Checkout, trace: &mut Tr
 }
 
 /// Has the server merge the pushed branch, and returns what is then on main.
-pub(super) fn land(session: &Session, checkout: &mut Checkout, trace: &mut Trace) -> Result<Outcome, Failure> {
+pub(super) fn land(
+    session: &Session,
+    checkout: &mut Checkout,
+    trace: &mut Trace,
+) -> Result<Outcome, Failure> {
     let (head, tree) = session.main()?;
     let ruling = request(session, checkout)?;
     let (head_after, merged) = session.main()?;
@@ -57,9 +67,14 @@ pub(super) fn land(session: &Session, checkout: &mut Checkout, trace: &mut Trace
     let conflicts = yield_to_main(session, checkout, tree, paths)?;
     trace.details.insert("result_source".into(), "main_after_taking_its_side".into());
     match request(session, checkout)? {
-        Ruling::Settled => Ok(Outcome { view: ConflictView::Unavailable, ..Outcome::new(session.main()?.1, conflicts) }),
+        Ruling::Settled => Ok(Outcome {
+            view: ConflictView::Unavailable,
+            ..Outcome::new(session.main()?.1, conflicts)
+        }),
         Ruling::Refused(cause) => Err(Failure::Engine(cause)),
-        Ruling::Conflict(_) => Err(Failure::Engine("merge: conflicts again after each conflict was resolved".into())),
+        Ruling::Conflict(_) => {
+            Err(Failure::Engine("merge: conflicts again after each conflict was resolved".into()))
+        }
     }
 }
 
@@ -113,7 +128,9 @@ fn request(session: &Session, checkout: &Checkout) -> Result<Ruling, Failure> {
     Ok(match status {
         StatusCode::OK => Ruling::Settled,
         StatusCode::BAD_REQUEST if error.contains("has no changes relative to") => Ruling::Settled,
-        StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND if checkout.pushed.is_none() => Ruling::Settled,
+        StatusCode::BAD_REQUEST | StatusCode::NOT_FOUND if checkout.pushed.is_none() => {
+            Ruling::Settled
+        }
         StatusCode::CONFLICT if !body.conflict_paths.is_empty() => {
             Ruling::Conflict(body.conflict_paths.into_iter().map(BString::from).collect())
         }

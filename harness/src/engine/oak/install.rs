@@ -48,7 +48,9 @@ pub fn install(version: &str) -> Result<PathBuf> {
 fn releases(version: &str) -> Result<PathBuf> {
     let pattern = regex::Regex::new(r"^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$");
     if !pattern.expect("the pattern is valid").is_match(version) {
-        return Err(Error::Refused(format!("`{version}` is not a version; write one like oak@0.109.0")));
+        return Err(Error::Refused(format!(
+            "`{version}` is not a version; write one like oak@0.109.0"
+        )));
     }
     let cache = cache_dir()?;
     Ok(std::path::absolute(&cache).at(&cache)?.join("oak"))
@@ -68,7 +70,8 @@ fn take_turn(releases: &Path, version: &str) -> Result<File> {
 
 fn build(version: &str, root: &Path) -> Result<()> {
     let failed = |cause: String| Error::Program { program: "cargo install".into(), cause };
-    let attempt = |options| cargo_install(version, root, options).map_err(|e| failed(e.to_string()));
+    let attempt =
+        |options| cargo_install(version, root, options).map_err(|e| failed(e.to_string()));
     progress(format_args!("Building Oak {version}. This takes some minutes, once."));
     if attempt(&["--locked"])? {
         return Ok(());

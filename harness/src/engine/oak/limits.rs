@@ -25,7 +25,9 @@ fn name_problem(name: &[u8]) -> Option<&'static str> {
         return Some("Oak's paths are UTF-8");
     };
     let is_reserved = |part: &str| {
-        [".oak", ".git"].iter().any(|own| part.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(own))
+        [".oak", ".git"]
+            .iter()
+            .any(|own| part.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(own))
     };
     if text.contains(char::is_control) {
         Some("Oak's paths hold no control character")

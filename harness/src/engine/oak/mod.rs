@@ -46,7 +46,8 @@ pub fn script(spec: &str) -> String {
 fn parse(spec: &str) -> Result<(Merger, Option<&str>)> {
     let (name, version) = spec.split_once('@').map_or((spec, None), |(n, v)| (n, Some(v)));
     let merger = [Merger::Client, Merger::Server].into_iter().find(|merger| merger.name() == name);
-    let unknown = || format!("unknown engine `{spec}`; Oak's are oak[@VERSION] and oak-hosted[@VERSION]");
+    let unknown =
+        || format!("unknown engine `{spec}`; Oak's are oak[@VERSION] and oak-hosted[@VERSION]");
     Ok((merger.ok_or_else(|| Error::Refused(unknown()))?, version))
 }
 
@@ -54,7 +55,9 @@ fn locate(version: Option<&str>, settings: &Settings) -> Result<PathBuf> {
     match version {
         Some(version) if settings.may_install => install(version),
         Some(version) => installed(version)?.ok_or_else(|| {
-            Error::Refused(format!("Oak {version} is not installed; run `mergeproof install oak@{version}`"))
+            Error::Refused(format!(
+                "Oak {version} is not installed; run `mergeproof install oak@{version}`"
+            ))
         }),
         None => {
             let wanted = settings.oak_bin.clone().unwrap_or_else(|| "oak".into());
@@ -98,7 +101,12 @@ struct Oak {
 }
 
 impl Oak {
-    fn measure(&self, input: &MergeInput, log: &Log, trace: &mut Trace) -> Result<Outcome, Failure> {
+    fn measure(
+        &self,
+        input: &MergeInput,
+        log: &Log,
+        trace: &mut Trace,
+    ) -> Result<Outcome, Failure> {
         let session = Session::new(&self.lab, input, log)?;
         let spec = input.script.and_then(|(script, _)| script.hosted);
         if spec.is_some() || self.merger == Merger::Server {
@@ -134,6 +142,10 @@ impl Engine for Oak {
             checks_idempotence: true,
             ..Capabilities::default()
         }
+    }
+
+    fn shell_recipe(&self) -> Option<String> {
+        Some(script(&format!("{}@{}", self.merger.name(), self.lab.program.version)))
     }
 
     fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure> {

@@ -40,7 +40,11 @@ impl Prediction {
     }
 }
 
-pub(super) fn measure(session: &Session, checkout: &Checkout, trace: &mut Trace) -> Result<Outcome, Failure> {
+pub(super) fn measure(
+    session: &Session,
+    checkout: &Checkout,
+    trace: &mut Trace,
+) -> Result<Outcome, Failure> {
     checkout.run(&["fetch"])?;
     let prediction = Prediction::ask(checkout)?;
     let merged = Pull { session, checkout, trace }.merge();
@@ -58,7 +62,9 @@ impl Pull<'_> {
     fn merge(&mut self) -> Result<Outcome, Failure> {
         let head = self.checkout.pushed.clone().map_or_else(|| self.checkout.head(), Ok)?;
         let pulled = self.pull()?;
-        if let Ok(receipt) = serde_json::from_str(&self.session.lab.program.scrub(&pulled.stdout.to_str_lossy())) {
+        if let Ok(receipt) =
+            serde_json::from_str(&self.session.lab.program.scrub(&pulled.stdout.to_str_lossy()))
+        {
             self.trace.details.insert("pull_receipt".into(), receipt);
         }
         match self.checkout.conflicts(&pulled) {
@@ -116,13 +122,18 @@ impl Pull<'_> {
         let store = self.session.store;
         let shown = self.checkout.read(store)?;
         let sentinel = Some(store.write_entry(Mode::File, SENTINEL)?);
-        self.checkout.resolve(store, &conflicts.iter().map(|at| (at.clone(), sentinel)).collect())?;
+        self.checkout
+            .resolve(store, &conflicts.iter().map(|at| (at.clone(), sentinel)).collect())?;
         let tree = self.committed(self.checkout.read(store)?)?;
 
         let mut stale = store.changes(tree, shown)?;
         stale.retain(|at, _| !conflicts.contains(at));
-        self.trace.details.insert("conflict_worktree_stale_paths".into(), displayed(stale.keys()).into());
-        self.trace.details.insert("result_source".into(), "committed_after_sentinel_resolution".into());
+        self.trace
+            .details
+            .insert("conflict_worktree_stale_paths".into(), displayed(stale.keys()).into());
+        self.trace
+            .details
+            .insert("result_source".into(), "committed_after_sentinel_resolution".into());
         let conflicts = conflicts.into_iter().map(|at| (at, Vec::new())).collect();
         let view = ConflictView::Separate(self.relabelled(shown)?);
         Ok(Outcome { view, ..Outcome::new(self.relabelled(tree)?, conflicts) })
@@ -139,7 +150,9 @@ impl Pull<'_> {
         // Oak does not answer for files that it ignores.
         if !differing.is_empty() && self.checkout.is_dirty()? {
             let reasons = displayed(differing.keys()).into_iter();
-            self.trace.violations.extend(reasons.map(|at| format!("pull_left_worktree_stale:{at}")));
+            self.trace
+                .violations
+                .extend(reasons.map(|at| format!("pull_left_worktree_stale:{at}")));
         }
         Ok(tree)
     }
@@ -165,11 +178,15 @@ impl Pull<'_> {
         let store = self.session.store;
         let files = store.files(tree)?;
         let is_held = |file: &File| {
-            let entry = files.get(file.path.as_bytes().as_bstr()).filter(|entry| entry.mode == file.mode.into());
+            let entry = files
+                .get(file.path.as_bytes().as_bstr())
+                .filter(|entry| entry.mode == file.mode.into());
             let content = entry.and_then(|entry| store.content(*entry).ok());
             content.is_some_and(|content| hex::encode(Sha256::digest(content)) == file.sha256)
         };
-        Ok(evidence.complete && evidence.files.len() == files.len() && evidence.files.iter().all(is_held))
+        Ok(evidence.complete
+            && evidence.files.len() == files.len()
+            && evidence.files.iter().all(is_held))
     }
 
     fn head_through_server(&self) -> Result<ObjectId, Failure> {
@@ -193,7 +210,10 @@ impl Pull<'_> {
             let Some(entry) = entry else { continue };
             let content = store.content(entry)?;
             if content.contains_str(branch) {
-                changes.insert(at, Some(store.write_entry(entry.mode, &content.replace(branch, &label))?));
+                changes.insert(
+                    at,
+                    Some(store.write_entry(entry.mode, &content.replace(branch, &label))?),
+                );
             }
         }
         store.edit_tree(tree, &changes)

@@ -118,7 +118,8 @@ impl Remote {
         let mut chunks = HashMap::new();
         for hashes in wanted.chunks(CHUNKS_PER_REQUEST) {
             let request = self.post("chunks/download", &json!({ "hashes": hashes }));
-            chunks.extend(read::<Download>(request)?.chunks.into_iter().map(|c| (c.hash, c.content)));
+            chunks
+                .extend(read::<Download>(request)?.chunks.into_iter().map(|c| (c.hash, c.content)));
         }
         let assemble = |blob: &&Blob| {
             let parts = blob.chunks.iter().map(|chunk| Ok(&find(&chunks, &chunk.hash)?[..]));

@@ -91,9 +91,12 @@ impl<'a> Session<'a> {
         let source = format!("{name}.git");
         let objects = [self.input.repo.path().join("objects")];
         let repo = Repo::create(&self.folder(&source), commit.kind(), &objects)?;
-        fs::write(repo.path().join("packed-refs"), format!("{commit} refs/heads/main\n")).at(repo.path())?;
+        fs::write(repo.path().join("packed-refs"), format!("{commit} refs/heads/main\n"))
+            .at(repo.path())?;
         let cloned = self.cli.attempt(&self.folder, &["clone", &source, name])?;
-        if let Some(refusal) = cloned.complaint.as_ref().filter(|said| said.contains("Invalid path")) {
+        if let Some(refusal) =
+            cloned.complaint.as_ref().filter(|said| said.contains("Invalid path"))
+        {
             return Err(Failure::Unsupported(format!("Oak cannot import the history: {refusal}")));
         }
         let said = cloned.succeeded()?.stdout.to_str_lossy().into_owned();
@@ -128,7 +131,9 @@ impl<'a> Session<'a> {
     pub fn confirm(&self, stored: ObjectId, wanted: ObjectId, step: &str) -> Result<(), Failure> {
         self.store.changes(stored, wanted)?.keys().next().map_or(Ok(()), |name| {
             let name = path::display(name);
-            Err(Failure::Unsupported(format!("Oak's {step} does not store the scenario's tree: {name}")))
+            Err(Failure::Unsupported(format!(
+                "Oak's {step} does not store the scenario's tree: {name}"
+            )))
         })
     }
 
@@ -149,7 +154,9 @@ impl<'a> Session<'a> {
         for (blob, content) in new.iter().zip(self.remote.contents(listing, &new)?) {
             known.insert((*blob).to_owned(), self.store.write(gix::objs::Kind::Blob, &content)?);
         }
-        let entries = files.into_iter().map(|file| (file.path.into(), Entry { mode: file.mode, id: known[file.blob] }));
+        let entries = files
+            .into_iter()
+            .map(|file| (file.path.into(), Entry { mode: file.mode, id: known[file.blob] }));
         self.store.write_tree(&entries.collect::<Files>())
     }
 }

@@ -95,7 +95,8 @@ fn bind() -> std::io::Result<TcpListener> {
 impl Proxy {
     fn admit(proxy: &Arc<Self>, request: Request) {
         let is_post = *request.method() == tiny_http::Method::Post;
-        let trap = lock(&proxy.trap).take_if(|trap| is_post && path(&request).ends_with(trap.route));
+        let trap =
+            lock(&proxy.trap).take_if(|trap| is_post && path(&request).ends_with(trap.route));
         let Some(trap) = trap else {
             return proxy.respond(request);
         };
@@ -160,8 +161,11 @@ impl Proxy {
     fn commit_info(&self, body: &[u8]) -> Result<Answer> {
         let asked: Value = serde_json::from_slice(body).map_err(failed)?;
         let main = self.main()?;
-        let is_asked = |commit: &&Value| asked["hashes"].as_array().is_some_and(|all| all.contains(&commit["hash"]));
-        let commits: Vec<_> = main.wire["commits"].as_array().into_iter().flatten().filter(is_asked).collect();
+        let is_asked = |commit: &&Value| {
+            asked["hashes"].as_array().is_some_and(|all| all.contains(&commit["hash"]))
+        };
+        let commits: Vec<_> =
+            main.wire["commits"].as_array().into_iter().flatten().filter(is_asked).collect();
         let reply = json!({ "commits": commits, "trees": main.wire["trees"] });
         Ok((StatusCode::OK, reply.to_string().into_bytes()))
     }

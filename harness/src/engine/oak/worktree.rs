@@ -1,10 +1,10 @@
 //! Reading and writing a clone's files. No link is ever followed.
 
 use std::ffi::OsStr;
+use std::io::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::io::Write;
 use std::{fs, io};
 
 use crate::model::{Changes, Entry, Files, Mode, Store, path};
@@ -23,7 +23,10 @@ pub(super) fn read(store: &Store, root: &Path) -> Result<Files> {
                 pending.extend((name != Path::new(".oak")).then_some(name));
             } else {
                 let (mode, content) = read_file(&full, &metadata).at(&full)?;
-                files.insert(name.into_os_string().into_vec().into(), store.write_entry(mode, &content)?);
+                files.insert(
+                    name.into_os_string().into_vec().into(),
+                    store.write_entry(mode, &content)?,
+                );
             }
         }
     }

@@ -18,7 +18,11 @@ pub(super) enum Mover {
     Main,
 }
 
-pub(super) fn pull_over(session: &Session, mover: Mover, trace: &mut Trace) -> Result<Outcome, Failure> {
+pub(super) fn pull_over(
+    session: &Session,
+    mover: Mover,
+    trace: &mut Trace,
+) -> Result<Outcome, Failure> {
     let (store, ours) = (session.store, session.input.ours);
     let parent = first_parent(session, ours)?;
     let tip = if mover == Mover::Push { first_parent(session, parent)? } else { parent };

@@ -9,7 +9,11 @@ use super::session::Session;
 use super::{branch, hosted, pull};
 use crate::model::{Failure, HostedSpec, Outcome, Trace, path};
 
-pub(super) fn run(session: &Session, spec: HostedSpec, trace: &mut Trace) -> Result<Outcome, Failure> {
+pub(super) fn run(
+    session: &Session,
+    spec: HostedSpec,
+    trace: &mut Trace,
+) -> Result<Outcome, Failure> {
     use self::dirty::Mover;
     use self::races::{First, Release};
     match spec {
@@ -38,8 +42,11 @@ fn client_agrees(session: &Session, trace: &mut Trace) -> Result<Outcome, Failur
     let client = pull::measure(&twin, &branch::prepare(&twin)?, &mut Trace::default())?;
     let server = run(session, HostedSpec::Merge, trace)?;
     let mut disputed = session.store.changes(client.tree, server.tree)?;
-    disputed.extend(client.conflicts.keys().chain(server.conflicts.keys()).map(|at| (at.clone(), None)));
-    disputed.retain(|at, _| !(client.conflicts.contains_key(at) && server.conflicts.contains_key(at)));
+    disputed.extend(
+        client.conflicts.keys().chain(server.conflicts.keys()).map(|at| (at.clone(), None)),
+    );
+    disputed
+        .retain(|at, _| !(client.conflicts.contains_key(at) && server.conflicts.contains_key(at)));
     let reason = |at| format!("client_and_server_disagree:{}", path::display(at));
     trace.violations.extend(disputed.keys().map(|at| reason(at)));
     Ok(server)

@@ -45,7 +45,11 @@ enum Place {
     Nowhere,
 }
 
-pub(super) fn two_merges(session: &Session, release: Release, trace: &mut Trace) -> Result<Outcome, Failure> {
+pub(super) fn two_merges(
+    session: &Session,
+    release: Release,
+    trace: &mut Trace,
+) -> Result<Outcome, Failure> {
     let (ours, theirs) = (session.input.ours, session.input.theirs);
     let main = first_parent(session, theirs)?;
     let branch = prepare_up_to(session, ours, main)?;
@@ -55,7 +59,9 @@ pub(super) fn two_merges(session: &Session, release: Release, trace: &mut Trace)
         Ok(rival)
     })?;
     let (ours_said, rival_said) = holding(session, &branch, MERGE, |held| match release {
-        Release::Together => Ok(holding(session, &rival, MERGE, |other| Ok(drop((held, other))))?.0),
+        Release::Together => {
+            Ok(holding(session, &rival, MERGE, |other| Ok(drop((held, other))))?.0)
+        }
         Release::RivalFirst => rival.attempt(&[MERGE.command]),
     })?;
     let mut outcome = Outcome::clean(session.main()?.1);
@@ -67,7 +73,11 @@ pub(super) fn two_merges(session: &Session, release: Release, trace: &mut Trace)
     Ok(outcome)
 }
 
-pub(super) fn push_and_merge(session: &Session, first: First, trace: &mut Trace) -> Result<Outcome, Failure> {
+pub(super) fn push_and_merge(
+    session: &Session,
+    first: First,
+    trace: &mut Trace,
+) -> Result<Outcome, Failure> {
     let (ours, theirs) = (session.input.ours, session.input.theirs);
     let (parent, tree) = (first_parent(session, ours)?, session.tree_of(ours)?);
     let branch = prepare_up_to(session, parent, theirs)?;
@@ -124,7 +134,12 @@ fn holding<T>(
 
 /// Whether the merge was acknowledged. If so the branch must be on main, and otherwise at least
 /// still open.
-fn audit_merge(session: &Session, checkout: &Checkout, said: &Reply, trace: &mut Trace) -> Result<bool, Failure> {
+fn audit_merge(
+    session: &Session,
+    checkout: &Checkout,
+    said: &Reply,
+    trace: &mut Trace,
+) -> Result<bool, Failure> {
     let head = checkout.pushed.as_ref();
     let head = head.ok_or_else(|| Failure::Setup("the branch has no commit to merge".into()))?;
     let acknowledged = said.complaint.is_none();
@@ -143,7 +158,8 @@ fn locate(session: &Session, checkout: &Checkout, commit: &str) -> crate::Result
         let (mut pending, mut seen) = (Vec::from_iter(from.head.as_deref()), HashSet::new());
         while let Some(hash) = pending.pop() {
             if seen.insert(hash) {
-                pending.extend([&main, &branch].into_iter().flat_map(|of| of.parents(hash)).flatten());
+                pending
+                    .extend([&main, &branch].into_iter().flat_map(|of| of.parents(hash)).flatten());
             }
         }
         seen.contains(commit)
