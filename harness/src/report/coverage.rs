@@ -57,7 +57,7 @@ impl Coverage {
             match count as usize - seen.len() {
                 0 => None,
                 1 => Some(format!("shard {list} is missing")),
-                ..=NAMED_SHARDS => Some(format!("shards {list} are missing")),
+                2..=NAMED_SHARDS => Some(format!("shards {list} are missing")),
                 all => Some(format!("{all} shards are missing, first {list}")),
             }
         })
