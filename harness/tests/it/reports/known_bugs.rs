@@ -29,7 +29,8 @@ fn versions_scenarios_and_a_required_reason_narrow_a_bug() {
     let narrow = with(with(bug("it", "^[ab]$"), "since", "0.9"), "fixed_in", "0.100.0");
     let narrow = with(with(narrow, "scenarios", ["x", "y/*"]), "required_pattern", "a");
     let known = Folder::new().bugs(&[narrow]);
-    let maps = |engine, scenario, reasons| mapped(&known, wrong(engine, scenario, reasons)).is_some();
+    let maps =
+        |engine, scenario, reasons| mapped(&known, wrong(engine, scenario, reasons)).is_some();
     assert!(maps("e@0.9", "x", &["a"]) && maps("e@0.99.1", "y/z/1", &["a", "b"]));
     assert!(!maps("e@0.8", "x", &["a"]) && !maps("e@0.100.0", "x", &["a"]));
     assert!(!maps("e@0.9", "xy", &["a"]) && !maps("e@0.9", "x", &["b"]));
@@ -60,7 +61,10 @@ fn a_status_compares_executed_rows_with_the_nearest_pins() {
     let is = |status, new: &str, vanished: &str| (status, new.to_owned(), vanished.to_owned());
     let shown = |scenario| wrong("e@1.9", scenario, &["a"]);
     assert_eq!(state(&[shown("p")]), is(Some(Status::AsPinned), "", ""));
-    assert_eq!(state(&[shown("r"), equal("e@1.9", "p")]), is(Some(Status::Changed), "r/A-B", "p/A-B"));
+    assert_eq!(
+        state(&[shown("r"), equal("e@1.9", "p")]),
+        is(Some(Status::Changed), "r/A-B", "p/A-B")
+    );
     assert_eq!(state(&[equal("e@1.10", "q")]), is(Some(Status::NotReproduced), "", "q/A-B"));
     assert_eq!(state(&[equal("e@1.9", "r")]), is(None, "", ""));
     assert_eq!(state(&[row("e@1.9", "p", "harness-error", &[])]), is(None, "", ""));
@@ -72,7 +76,9 @@ fn a_status_compares_executed_rows_with_the_nearest_pins() {
 fn allowing_known_bugs_allows_nothing_else() {
     let folder = Folder::new();
     let known = folder.bugs(&[bug("it", "^a$")]);
-    let failed = |row| [false, true].map(|allow| folder.summary(std::slice::from_ref(row), &known).failed(allow));
+    let failed = |row| {
+        [false, true].map(|allow| folder.summary(std::slice::from_ref(row), &known).failed(allow))
+    };
     let rows = [
         (row("e@1", "x", "engine-unsupported", &["gitlinks"]), [false, false]),
         (wrong("e@1", "x", &["a"]), [true, false]),
@@ -84,7 +90,9 @@ fn allowing_known_bugs_allows_nothing_else() {
 
 #[test]
 fn a_summary_has_rates_over_measured_rows_and_names_what_was_not_executed() {
-    let law = |scenario, value: Option<bool>| with(equal("e@1", scenario), "laws", json!({ "symmetric": value }));
+    let law = |scenario, value: Option<bool>| {
+        with(equal("e@1", scenario), "laws", json!({ "symmetric": value }))
+    };
     let hosted = with(row("f@2", "sync", "engine-unsupported", &["no /sync"]), "group", "hosted");
     let rows = [law("a", Some(true)), law("b", Some(false)), law("c", None), hosted];
     let summary = Folder::new().summary(&rows, &KnownBugs::default());

@@ -21,15 +21,18 @@ fn mixed_run() -> Folder {
         let commit = json!({ "id": "1", "subject": "O", "parents": [], "roles": [] });
         json!({ "commits": vec![commit; commits] })
     };
-    folder.rows("run.jsonl", &[
-        wrong("e@1", "known", &["a"]),
-        with(wrong("e@1", "large", &["lost_change:edit:p"]), "evidence", sized(9)),
-        with(wrong("e@1", "small", &["lost_change:edit:q"]), "evidence", sized(3)),
-        row("e@1", "gitlink", "engine-unsupported", &["gitlinks"]),
-        row("e@1", "broken", "harness-error", &["setup_failed:push"]),
-        equal("e@1", "fixed"),
-        equal("f@2", "fixed"),
-    ]);
+    folder.rows(
+        "run.jsonl",
+        &[
+            wrong("e@1", "known", &["a"]),
+            with(wrong("e@1", "large", &["lost_change:edit:p"]), "evidence", sized(9)),
+            with(wrong("e@1", "small", &["lost_change:edit:q"]), "evidence", sized(3)),
+            row("e@1", "gitlink", "engine-unsupported", &["gitlinks"]),
+            row("e@1", "broken", "harness-error", &["setup_failed:push"]),
+            equal("e@1", "fixed"),
+            equal("f@2", "fixed"),
+        ],
+    );
     folder
 }
 
@@ -37,17 +40,20 @@ fn mixed_run() -> Folder {
 fn new_bugs_come_before_known_ones_with_their_smallest_case() {
     let folder = mixed_run();
     folder.run("report run.jsonl --known-bugs known_bugs.json --html h --markdown m").exits(0);
-    has_in_order(&folder.read("m"), &[
-        "2 distinct bugs, 1 new",
-        "| `engine-wrong` | 3 | 0 |",
-        r"### New: lost\_change:edit",
-        "2 rows on e@1. The smallest is `small/A-B`",
-        "```sh\nmergeproof run --only it\n```",
-        "### old: A title",
-        "changed, 1 new, 1 vanished",
-        "setup_failed:push",
-        "1 row unsupported, `gitlinks`",
-    ]);
+    has_in_order(
+        &folder.read("m"),
+        &[
+            "2 distinct bugs, 1 new",
+            "| `engine-wrong` | 3 | 0 |",
+            r"### New: lost\_change:edit",
+            "2 rows on e@1. The smallest is `small/A-B`",
+            "```sh\nmergeproof run --only it\n```",
+            "### old: A title",
+            "changed, 1 new, 1 vanished",
+            "setup_failed:push",
+            "1 row unsupported, `gitlinks`",
+        ],
+    );
     has_in_order(&folder.read("h"), &["lost_change:edit", "#case=small%2FA-B", "A title"]);
 }
 
@@ -64,12 +70,15 @@ fn a_bug_that_a_row_names_stays_known_unless_a_file_is_given() {
 fn junit_fails_what_cargo_test_would() {
     let folder = mixed_run();
     folder.run("report run.jsonl --known-bugs known_bugs.json --junit j").exits(0);
-    has_in_order(&folder.read("j"), &[
-        r#"<testsuite name="e@1" tests="6" skipped="1" errors="1" failures="3""#,
-        "pinned to old, which it no longer shows",
-        "known bug old",
-        r#"<testsuite name="f@2" tests="1" skipped="0" errors="0" failures="0""#,
-    ]);
+    has_in_order(
+        &folder.read("j"),
+        &[
+            r#"<testsuite name="e@1" tests="6" skipped="1" errors="1" failures="3""#,
+            "pinned to old, which it no longer shows",
+            "known bug old",
+            r#"<testsuite name="f@2" tests="1" skipped="0" errors="0" failures="0""#,
+        ],
+    );
 }
 
 #[test]
@@ -79,7 +88,8 @@ fn missing_and_doubled_shards_are_named_in_every_report() {
     folder.rows("2", &[with(equal("e@1", "y"), "shard", "2/3")]);
     folder.rows("3", &[with(equal("e@1", "z"), "shard", "3/3")]);
     assert!(!folder.run("report 3 1 2").exits(0).stderr.contains("warning"));
-    let told = folder.run("report 1 3 3 --html h --markdown m --junit j").exits(0).says("in 2 rows");
+    let told =
+        folder.run("report 1 3 3 --html h --markdown m --junit j").exits(0).says("in 2 rows");
     for text in [told.stderr, folder.read("h"), folder.read("m")] {
         has_in_order(&text, &["e@1: shard 2/3 is missing", "e@1: shard 3/3 is doubled"]);
     }
@@ -109,7 +119,10 @@ fn results_replace_their_own_pages_and_no_others() {
 fn the_order_of_rows_does_not_show() {
     let folder = mixed_run();
     folder.write("backwards", Vec::from_iter(folder.read("run.jsonl").lines().rev()).join("\n"));
-    assert_eq!(folder.run("report backwards").exits(0).stdout, folder.run("report run.jsonl").stdout);
+    assert_eq!(
+        folder.run("report backwards").exits(0).stdout,
+        folder.run("report run.jsonl").stdout
+    );
 }
 
 #[test]

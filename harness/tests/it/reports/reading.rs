@@ -55,7 +55,7 @@ proptest! {
     fn line_ends_marks_and_blank_lines_change_nothing(
         names in prop::collection::vec("\\PC{0,8}", 1..4),
         start in "\u{feff}?(\r?\n){0,2}",
-        between in "(\r?\n[ \t]?){1,3}\u{feff}?",
+        between in "([ \t]?\r?\n){1,3}\u{feff}?",
         end in "(\r?\n){0,2}",
     ) {
         let folder = Folder::new();
