@@ -134,7 +134,7 @@ fn pins(digest: &Digest, labels: &[&str]) -> Vec<String> {
 
 fn not_executed(digest: &Digest, label: &str) -> Vec<String> {
     let (coverage, engine) = (&digest.coverage[label], text(label));
-    let absent = [""; 0].iter().filter(|it| !coverage.groups.contains_key(**it));
+    let absent = crate::source::GROUPS.iter().filter(|it| !coverage.groups.contains_key(**it));
     let absent: Vec<_> = absent.map(|group| code(group)).collect();
     let groups = (!absent.is_empty()).then(|| format!("{engine}: no row of {}", absent.join(", ")));
     let unsupported = coverage.unsupported.iter();
