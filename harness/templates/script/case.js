@@ -21,7 +21,7 @@ function outcome(name, result) {
   if (!result || result.clean === null) return `${name} has no result.`;
   if (result.clean) return `${name} merges cleanly.`;
   const paths = Object.entries(result.conflicts).map(([path, types]) =>
-    types.length > 0 ? `${path} (${types.join(", ")})` : path);
+    types.length > 0 ? `${path} (${types.join(", ").replace(/CONFLICT ?\((.*?)\)/g, "$1")})` : path);
   return `${name} conflicts at ${paths.join(", ")}.`;
 }
 

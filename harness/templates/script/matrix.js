@@ -1,4 +1,4 @@
-const PAGE_LINES = 200;
+const PAGE_LINES = 100;
 /** @type {Record<string, string>} */
 const CLASS_WORDS = {
   "equal-to-git": "equal",
@@ -176,6 +176,13 @@ byId("more").addEventListener("click", listMore);
 new IntersectionObserver(([more]) => more.isIntersecting && listMore()).observe(byId("more"));
 for (const link of document.querySelectorAll("[data-scroll]")) {
   link.addEventListener("click", () => byId("cases").scrollIntoView());
+}
+for (const link of document.querySelectorAll("nav a")) {
+  link.addEventListener("click", (event) => {
+    // Following the link would drop the filters from the address.
+    event.preventDefault();
+    document.querySelector(link.getAttribute("href") ?? "")?.scrollIntoView();
+  });
 }
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 dialog.addEventListener("close", () => {

@@ -122,7 +122,7 @@ fn a_long_run_draws_one_page_and_opens_any_row(browser: &Path) {
     let numbered = |n| with(equal("e@1", &format!("n{n}")), "repro", format!("again {n}"));
     let folder = page_of(&(0..5000).map(numbered).collect::<Vec<_>>());
     let document = open(browser, &folder, "case=n4321%2FA-B");
-    assert_eq!(listed(&document).len(), 200);
+    assert_eq!(listed(&document).len(), 100);
     assert!(
         document.contains("5,000 of 5,000 cases") && document.contains("<pre>again 4321</pre>")
     );

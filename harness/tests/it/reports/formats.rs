@@ -40,6 +40,8 @@ fn rows_of(run: &Path) -> Vec<Row> {
 fn toml_files(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let paths = paths.flat_map(|path| if path.is_dir() { toml_files(&path) } else { vec![path] });
+    // The matrix is a list of operations, in a format of its own.
+    let paths = paths.filter(|path| !path.ends_with("matrix/operations.toml"));
     paths.filter(|path| path.extension().is_some_and(|it| it == "toml")).collect()
 }
 
