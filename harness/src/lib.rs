@@ -12,7 +12,9 @@ pub mod oracle;
 pub mod report;
 pub mod run;
 pub mod scenario;
+pub mod search;
 pub mod source;
+pub mod suite;
 pub mod sys;
 
 pub use error::{Error, IoContext, Result};

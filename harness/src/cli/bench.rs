@@ -6,8 +6,9 @@ use std::time::Duration;
 use mergeproof::engine::{self, Settings};
 use mergeproof::oracle::Git;
 use mergeproof::report::known_bugs::KnownBugs;
-use mergeproof::run::{Bench, default_jobs};
+use mergeproof::run::{Bench, Slot, default_jobs};
 use mergeproof::sys::interrupt::Scratch;
+use mergeproof::sys::shell_word;
 use mergeproof::{Error, IoContext, Result};
 
 #[derive(clap::Args)]
@@ -86,7 +87,7 @@ impl BenchArgs {
             .ok();
         let program = this.filter(|this| Some(this) != on_path.as_ref());
         let program =
-            program.map_or("mergeproof".to_owned(), |path| quoted(&path.to_string_lossy()));
+            program.map_or("mergeproof".to_owned(), |path| shell_word(&path.to_string_lossy()));
         let paths = [
             ("--git-bin", &self.git_bin),
             ("--oak-bin", &self.oak_bin),
@@ -95,7 +96,7 @@ impl BenchArgs {
         let paths: Vec<String> = paths
             .into_iter()
             .filter_map(|(flag, path)| {
-                Some(format!(" {flag} {}", quoted(&path.as_ref()?.to_string_lossy())))
+                Some(format!(" {flag} {}", shell_word(&path.as_ref()?.to_string_lossy())))
             })
             .collect();
         let invocation = |spec: &String| {
@@ -103,11 +104,11 @@ impl BenchArgs {
             let here =
                 std::env::current_dir().ok().filter(|_| spec.contains(':') || !paths.is_empty());
             let cd = here.map_or(String::new(), |here| {
-                format!("cd {} && ", quoted(&here.to_string_lossy()))
+                format!("cd {} && ", shell_word(&here.to_string_lossy()))
             });
             Invocation {
                 before: format!("{cd}{program}"),
-                after: format!("--engine {}{}", quoted(spec), paths.concat()),
+                after: format!("--engine {}{}", shell_word(spec), paths.concat()),
             }
         };
         self.specs().iter().map(invocation).collect()
@@ -128,15 +129,16 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    /// The command that makes this one row again.
+    pub fn repro(&self, slot: Slot) -> String {
+        let only = format!("--only={}", globset::escape(&slot.id()));
+        self.command(slot.case.found_by.iter().chain([&only]).map(String::as_str))
+    }
+
     pub fn command<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> String {
-        let arguments: Vec<String> = arguments.into_iter().map(quoted).collect();
+        let arguments: Vec<String> = arguments.into_iter().map(shell_word).collect();
         format!("{} {} {}", self.before, arguments.join(" "), self.after)
     }
-}
-
-fn quoted(word: &str) -> String {
-    let quoter = shlex::Quoter::new().allow_nul(true);
-    quoter.quote(word).expect("NUL is the only error, and it is allowed").into_owned()
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {

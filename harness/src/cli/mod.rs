@@ -1,12 +1,15 @@
 //! Argument parsing and printing. Each subcommand has a module with its `Args` and a `run`.
 
 mod bench;
+mod case;
+mod fuzz;
 mod gate;
 mod install;
 mod output;
 mod replay;
 mod reports;
 mod run;
+mod side_by_side;
 mod vendor;
 
 use std::process::ExitCode;
@@ -26,6 +29,12 @@ struct Cli {
 enum Command {
     /// Merge scenarios with Git and with engines, and judge the results
     Run(run::Args),
+    /// Search generated histories for bugs, and shrink and group what fails
+    Fuzz(fuzz::Args),
+    /// Cut a failing case down to a small scenario and a stand-alone script
+    Shrink(case::ShrinkArgs),
+    /// Print a case's graph, inputs and results side by side, and what was lost
+    Show(case::ShowArgs),
     #[command(flatten)]
     Gate(gate::Command),
     #[command(flatten)]
@@ -67,6 +76,9 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<Exit> {
     match command {
         Command::Run(args) => run::run(args),
+        Command::Fuzz(args) => fuzz::run(args),
+        Command::Shrink(args) => case::shrink(args),
+        Command::Show(args) => case::show(args),
         Command::Gate(command) => gate::run(command),
         Command::Install(command) => install::run(command),
         Command::Replay(command) => replay::run(command),

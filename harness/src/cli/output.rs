@@ -56,14 +56,13 @@ pub struct Output {
 }
 
 impl Output {
-    /// Standard output, or a file in the run's folder if that is a terminal.
-    pub fn start(folder: &RunFolder, schema: Schema) -> Result<Self> {
+    /// Standard output, or `rows.jsonl` in `folder` if that is a terminal.
+    pub fn start(folder: &Path, schema: Schema) -> Result<Self> {
         let stdout = std::io::stdout();
         let in_run_folder = stdout.is_terminal();
-        let name =
-            if in_run_folder { folder.path().join("rows.jsonl") } else { "standard output".into() };
+        let name = if in_run_folder { folder.join("rows.jsonl") } else { "standard output".into() };
         let file = match in_run_folder {
-            true => File::create_new(&name),
+            true => File::create(&name),
             false => stdout.as_fd().try_clone_to_owned().map(File::from),
         };
         Ok(Self { file: file.at(&name)?, name, in_run_folder, schema, line: Vec::new() })

@@ -97,7 +97,7 @@ pub fn execute(catalog: Catalog, args: &Common) -> Result<Exit> {
     let shard = args.shard.map(|shard| shard.to_string());
     let (mut output, done) = match &args.resume {
         Some(run) => Output::resume(run, args.schema, &bench.bench, &shard, &mut summarizer)?,
-        None => (Output::start(&folder, args.schema)?, Default::default()),
+        None => (Output::start(folder.path(), args.schema)?, Default::default()),
     };
 
     let invocations = args.bench.invocations();
@@ -112,11 +112,7 @@ pub fn execute(catalog: Catalog, args: &Common) -> Result<Exit> {
             filter.matches(slot.case, slot.direction)
                 && (done.is_empty() || !done.contains(&(slot.engine, slot.id())))
         },
-        repro: &|slot: Slot| {
-            let only = format!("--only={}", globset::escape(&slot.id()));
-            invocations[slot.engine]
-                .command(slot.case.found_by.iter().chain([&only]).map(String::as_str))
-        },
+        repro: &|slot: Slot| invocations[slot.engine].repro(slot),
     };
     let bar = progress(cases.iter().flat_map(|case| runner.wanted_slots(case)).count());
     runner.run(&cases, |row| {

@@ -50,6 +50,13 @@ pub struct Verdict {
     pub laws: Laws,
 }
 
+impl Reference {
+    /// The laws that Git's result breaks.
+    pub fn findings(&self) -> &[Finding] {
+        &self.audit.findings
+    }
+}
+
 impl Verdict {
     pub fn unmeasured(class: Class, reason: String) -> Self {
         Self { class, reasons: vec![reason], findings: Vec::new(), laws: Laws::default() }

@@ -31,6 +31,11 @@ impl<'a> Survival<'a> {
         let Some(version) = row.side(side).filter(|_| row.changed_by(side)) else {
             return Ok(true);
         };
+        if row.sides[0] == row.sides[1] && !row.conflicted && !row.disputed {
+            // Neither side can have wished away what both put here.
+            let kept = |other: &Row| (self.column)(other).is_some_and(|it| it.id == version.id);
+            return Ok(self.table.rows.iter().any(kept));
+        }
         if self.ids[side.index()].contains(&version.id) {
             return Ok(true);
         }

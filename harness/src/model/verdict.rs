@@ -24,6 +24,11 @@ impl Class {
         Self::EngineUnsupported,
         Self::HarnessError,
     ];
+
+    /// Whether a row of this class makes a run fail.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::EngineWrong | Self::HarnessError)
+    }
 }
 
 impl fmt::Display for Class {

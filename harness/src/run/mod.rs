@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub use bench::{Batch, Bench, Fixture, Judged, Trial};
 pub use evidence::evidence;
 pub use rows::harness_identity;
-pub use schedule::in_batches;
+pub use schedule::{each_in_parallel, in_batches};
 
 use crate::Result;
 use crate::model::{Case, Direction};
@@ -49,7 +49,34 @@ pub struct Runner<'a> {
     pub repro: &'a (dyn Fn(Slot) -> String + Sync),
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
+    /// Makes every row, and keeps nothing on disk.
+    pub fn new(
+        bench: &'a Bench,
+        known_bugs: &'a KnownBugs,
+        repro: &'a (dyn Fn(Slot) -> String + Sync),
+    ) -> Self {
+        Self {
+            bench,
+            known_bugs,
+            jobs: default_jobs(),
+            evidence_dir: None,
+            keep_equal: false,
+            shard: None,
+            wanted: &|_| true,
+            repro,
+        }
+    }
+
+    pub fn rows(&self, cases: &[Case]) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        self.run(cases, |row| {
+            rows.push(row);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
     pub fn wanted_slots<'c>(&self, case: &'c Case) -> impl Iterator<Item = Slot<'c>> {
         let engines = 0..self.bench.engines().len();
         let slots = case.directions.iter().flat_map(move |&direction| {

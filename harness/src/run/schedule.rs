@@ -21,6 +21,31 @@ pub fn in_batches<T: Send>(
     total: usize,
     jobs: usize,
     work: impl Fn(Range<usize>) -> Result<T> + Sync,
+    sink: impl FnMut(T) -> Result<ControlFlow<()>>,
+) -> Result<()> {
+    share(total, jobs, LARGEST_BATCH, work, sink)
+}
+
+/// For items that are each a long job.
+pub fn each_in_parallel<I: Sync, T: Send>(
+    items: &[I],
+    jobs: usize,
+    work: impl Fn(&I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut results = Vec::new();
+    let collect = |result| {
+        results.push(result);
+        Ok(ControlFlow::Continue(()))
+    };
+    share(items.len(), jobs, 1, |range| work(&items[range.start]), collect)?;
+    Ok(results)
+}
+
+fn share<T: Send>(
+    total: usize,
+    jobs: usize,
+    largest: usize,
+    work: impl Fn(Range<usize>) -> Result<T> + Sync,
     mut sink: impl FnMut(T) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
     let unclaimed = Mutex::new(0..total);
@@ -37,7 +62,7 @@ pub fn in_batches<T: Send>(
             let (sender, claim, work) = (sender.clone(), &claim, &work);
             let worker = move || {
                 let mut size = FIRST_BATCH;
-                while let Some(range) = claim(size) {
+                while let Some(range) = claim(size.min(largest)) {
                     let started = Instant::now();
                     let result = work(range.clone());
                     size = next_size(range.len(), started.elapsed());
@@ -69,7 +94,7 @@ pub fn in_batches<T: Send>(
 
 fn next_size(size: usize, took: Duration) -> usize {
     let fitting = size as f64 * BATCH_TIME.div_duration_f64(took);
-    (fitting as usize).clamp(1, LARGEST_BATCH.min(size * 8))
+    (fitting as usize).clamp(1, size * 8)
 }
 
 #[cfg(test)]

@@ -41,10 +41,17 @@ impl Scenario {
             for (n, edit) in commit.edits.iter().enumerate() {
                 builder.apply(edit).map_err(|error| problem(Some(n), error))?;
             }
-            let time = EPOCH + commit.time.map_or(60 * index as i64, i64::from);
+            let time = commit.timestamp(index);
             builder.finish(commit, parents, time).map_err(|error| problem(None, error))?;
         }
         Ok(builder.named)
+    }
+}
+
+impl CommitSpec {
+    /// In seconds since 1970, for the commit at this place in its scenario.
+    pub fn timestamp(&self, index: usize) -> i64 {
+        EPOCH + self.time.map_or(60 * index as i64, i64::from)
     }
 }
 

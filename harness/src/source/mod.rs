@@ -56,15 +56,20 @@ impl Catalog {
                 cases => catalog.cases.extend(cases?),
             }
         }
-        for path in paths {
-            catalog.cases.extend(user_cases(path)?);
-        }
-        let mut ids = BTreeSet::new();
-        if let Some(twin) = catalog.cases.iter().find(|case| !ids.insert(&case.id)) {
-            let message = format!("two scenarios have the id `{}`; give one its own `id`", twin.id);
-            return Err(Error::Refused(message));
-        }
+        paths.iter().try_for_each(|path| catalog.add(user_cases(path)?))?;
         Ok(catalog)
+    }
+
+    /// Refuses an id that is there already.
+    pub fn add(&mut self, cases: Vec<Case>) -> Result<()> {
+        self.cases.extend(cases);
+        let mut ids = BTreeSet::new();
+        match self.cases.iter().find(|case| !ids.insert(&case.id)) {
+            Some(Case { id, .. }) => Err(Error::Refused(format!(
+                "two scenarios have the id `{id}`; give one its own `id`"
+            ))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Ctrl-C: stop every child, remove scratch files and leave only whole rows behind.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock, RwLockReadGuard};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -9,6 +10,7 @@ use signal_hook::iterator::Signals;
 
 static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
 static SCRATCH: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static ENDS_GENTLY: AtomicBool = AtomicBool::new(false);
 static RUNNING: RwLock<()> = RwLock::new(());
 
 /// Locks a mutex whose data stays valid when a holder panics.
@@ -28,11 +30,19 @@ pub fn install_handler() {
     INSTALLED.call_once(|| {
         let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP]).expect("these can be caught");
         std::thread::spawn(move || {
-            if let Some(signal) = signals.forever().next() {
-                shut_down(128 + signal);
+            for signal in signals.forever() {
+                if signal != SIGINT || !ENDS_GENTLY.swap(false, Ordering::Relaxed) {
+                    shut_down(128 + signal);
+                }
             }
         });
     });
+}
+
+/// Makes the next Ctrl-C only a request to finish, and returns the test for whether it has come.
+pub fn end_gently() -> impl Fn() -> bool {
+    ENDS_GENTLY.store(true, Ordering::Relaxed);
+    || !ENDS_GENTLY.load(Ordering::Relaxed)
 }
 
 fn shut_down(code: i32) -> ! {

@@ -5,3 +5,9 @@ pub mod files;
 pub mod http;
 pub mod interrupt;
 pub mod process;
+
+/// `word` as one word of a POSIX shell command.
+pub fn shell_word(word: &str) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    quoter.quote(word).expect("NUL is the only error, and it is allowed").into_owned()
+}

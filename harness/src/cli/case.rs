@@ -1,0 +1,124 @@
+//! `show` and `shrink`, which each take one case.
+
+use std::path::{Path, PathBuf};
+
+use mergeproof::model::Case;
+use mergeproof::run::{Runner, Slot};
+use mergeproof::search::{self, Sketch, Specimen, Symptom};
+use mergeproof::source::replay::{Pair, Repository};
+use mergeproof::source::{Catalog, Filter, user_cases};
+use mergeproof::{Error, Result};
+
+use super::bench::BenchArgs;
+use super::{Exit, print, side_by_side, tell};
+
+#[derive(clap::Args)]
+struct Target {
+    /// A scenario's id, with /A-B or /B-A for one direction; a scenario file; or a repository,
+    /// such as a row's case_dir
+    case: String,
+    /// In a repository, the two commits to merge
+    #[arg(long, num_args = 2, value_names = ["OURS", "THEIRS"], default_values = ["ours", "theirs"])]
+    sides: Vec<String>,
+    /// Look for the id in this scenario file or folder
+    #[arg(long, value_name = "PATH")]
+    scenarios: Vec<PathBuf>,
+    #[command(flatten)]
+    bench: BenchArgs,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mergeproof show field/git-rename-to-self/A-B --engine git
+  mergeproof show found/lost-change-added-file-1f0c3a9e.toml --engine libgit2")]
+pub struct ShowArgs {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mergeproof shrink matrix/chmod--edit-top --engine oak@0.109.0
+  mergeproof shrink path/to/repo --sides 'HEAD^1' 'HEAD^2' --engine libgit2 --out found/")]
+pub struct ShrinkArgs {
+    #[command(flatten)]
+    target: Target,
+    /// The folder for the scenario and the script
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    out: PathBuf,
+    /// The most candidates to try
+    #[arg(long, value_name = "N", default_value = "2000")]
+    budget: u32,
+}
+
+impl Target {
+    fn cases(&self) -> Result<(Vec<Case>, Filter)> {
+        let path = Path::new(&self.case);
+        if path.is_file() || path.extension().is_some_and(|extension| extension == "toml") {
+            return Ok((user_cases(path)?, Filter::default()));
+        }
+        if path.is_dir() {
+            let pair =
+                Pair::new(&[&self.sides[0], &self.sides[1], "case"]).map_err(Error::Refused)?;
+            let replay = Repository::open(path)?.pair(&pair)?;
+            return match replay.skipped.first() {
+                Some((_, why)) => Err(Error::Refused(format!("{}: {why}", self.case))),
+                None => Ok((replay.cases, Filter::default())),
+            };
+        }
+        let filter = Filter::new(std::slice::from_ref(&self.case))?;
+        let mut cases = Catalog::load(&[], &self.scenarios)?.cases;
+        cases.retain(|case| filter.matches_any(case));
+        if cases.is_empty() {
+            let advice =
+                "is no file, repository or scenario id; see the ids with `mergeproof run --list`";
+            return Err(Error::Refused(format!("`{}` {advice}", self.case)));
+        }
+        Ok((cases, filter))
+    }
+}
+
+pub fn show(ShowArgs { target }: ShowArgs) -> Result<Exit> {
+    let (cases, filter) = target.cases()?;
+    let (known_bugs, open) = (target.bench.known_bugs()?, target.bench.open()?);
+    let runner = Runner {
+        keep_equal: true,
+        wanted: &|slot: Slot| filter.matches(slot.case, slot.direction),
+        ..Runner::new(&open.bench, &known_bugs, &|_| String::new())
+    };
+    let rows = runner.rows(&cases)?;
+    print(rows.iter().map(side_by_side::render).collect::<Vec<_>>().join("\n"))?;
+    Ok(Exit::wrong_if(rows.iter().any(|row| row.class.is_failure())))
+}
+
+pub fn shrink(ShrinkArgs { target, out, budget }: ShrinkArgs) -> Result<Exit> {
+    let (cases, filter) = target.cases()?;
+    let open = target.bench.open()?;
+    let bench = &open.bench;
+    if bench.engines().len() > 1 {
+        return Err(Error::Refused("shrink takes one --engine at a time".into()));
+    }
+    let batch = bench.examine(&cases.iter().collect::<Vec<_>>())?;
+    let chosen = batch.trials.iter().filter(|trial| filter.matches(trial.case, trial.direction));
+    let symptoms = chosen.filter_map(|trial| {
+        Some((Symptom::all_in(trial).pop_first()?, trial, trial.fixture.as_ref()?))
+    });
+    let Some((symptom, trial, fixture)) = symptoms.min_by_key(|(symptom, ..)| symptom.category)
+    else {
+        let engine = bench.engines()[0].identity().label();
+        return Err(Error::Refused(format!(
+            "`{}` does not fail on {engine}, so there is nothing to shrink",
+            target.case
+        )));
+    };
+    let sketch = Sketch::capture(batch.repo.store(), fixture.commits, trial.case.options)?;
+    let Some(shrunk) = search::shrink(bench, sketch, &symptom, budget as usize)? else {
+        let why =
+            "needs the scenario's expectation or script, or more history than the merge bases";
+        return Err(Error::Refused(format!("`{symptom}` {why}, which shrinking does not keep")));
+    };
+    let saved = Specimen::new(&symptom, shrunk.sketch).save(bench, &symptom, &out)?;
+    saved.findings.iter().for_each(|line| tell(side_by_side::printable(line)));
+    print(format!("{}\n{}\n", saved.scenario.display(), saved.script.display()))?;
+    Ok(Exit::NothingWrong)
+}

@@ -1,0 +1,18 @@
+//! Finding new bugs: generate histories, shrink those that fail, and group what is left.
+
+mod fuzz;
+pub mod generate;
+mod groups;
+mod saved;
+mod script;
+mod shrink;
+mod sketch;
+mod symptom;
+
+pub use fuzz::{Fuzzer, Limit, Progress};
+pub use groups::{Group, Groups, Specimen};
+pub use saved::Saved;
+pub use script::shell_script;
+pub use shrink::{Shrunk, shrink};
+pub use sketch::Sketch;
+pub use symptom::{Category, Symptom};

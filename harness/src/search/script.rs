@@ -1,0 +1,66 @@
+//! A history as a shell script that needs only Git and the engine, for a bug report.
+
+use super::Sketch;
+use crate::engine::Engine;
+use crate::model::Mode;
+
+const PREAMBLE: &str = r#"set -eu
+cd "$(mktemp -d)"
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+git init --quiet --bare repo.git
+repo() { git -C repo.git -c user.name=mergeproof -c user.email=mergeproof@example.invalid "$@"; }
+# entry MODE PATH ID and file MODE PATH CONTENT, with PATH and CONTENT as printf reads them.
+entry() { printf "$1 $3\t$2\0" | repo update-index -z --index-info; }
+file() { entry "$1" "$2" "$(printf -- "$3" | repo hash-object -w --stdin)"; }
+# commit NAME TIME [-p PARENT]... takes the files listed since the last commit.
+commit() {
+  name=$1 when="$2 +0000" && shift 2
+  id=$(export GIT_AUTHOR_DATE="$when" GIT_COMMITTER_DATE="$when" && repo commit-tree -m "$name" "$@" "$(repo write-tree)")
+  repo branch "$name" "$id" && rm -f repo.git/index
+}
+"#;
+
+pub fn shell_script(sketch: &Sketch, engine: &dyn Engine, about: &str) -> String {
+    let comments = about.lines().map(|line| format!("# {line}\n"));
+    let mut script = format!("#!/bin/sh\n{}{PREAMBLE}", comments.collect::<String>());
+    let scenario = sketch.to_scenario(String::new());
+    for (at, (commit, spec)) in sketch.commits.iter().zip(&scenario.commits).enumerate() {
+        script.push('\n');
+        for (path, file) in &commit.files {
+            let function = if file.mode == Mode::Gitlink { "entry" } else { "file" };
+            let [path, content] = [path, &file.content[..]].map(printf_literal);
+            script += &format!("{function} {} {path} {content}\n", file.mode.octal());
+        }
+        let parents: String = spec.parents.iter().map(|parent| format!(" -p {parent}")).collect();
+        script += &format!("commit {} {}{parents}\n", spec.id, spec.timestamp(at));
+    }
+    let renames = sketch.options.directory_renames;
+    script += &format!(
+        r#"repo branch ours A && repo branch theirs B
+repo config merge.directoryRenames {renames}
+
+echo "== $(git --version)"
+repo merge-tree --write-tree --allow-unrelated-histories --name-only ours theirs >merged && echo clean || tail -n +2 merged
+tree=$(head -n 1 merged)
+[ -z "$tree" ] || {{ repo ls-tree -r "$tree" && repo --no-pager grep -I -e '' "$tree" | cut -d : -f 2-; }}
+"#
+    );
+    let label = printf_literal(engine.identity().label().as_bytes());
+    let recipe = engine
+        .shell_recipe()
+        .map(|recipe| format!("\nprintf '== ' && printf -- {label} && echo\n{recipe}"));
+    script
+        + &recipe.unwrap_or_else(|| {
+            "\n# Now merge `theirs` into `ours` in repo.git with the engine.\npwd\n".into()
+        })
+}
+
+/// A shell word that `printf` turns back into the bytes.
+fn printf_literal(bytes: &[u8]) -> String {
+    let escaped = bytes.iter().map(|&byte| match byte {
+        b'\n' => "\\n".to_owned(),
+        b' '..=b'~' if !b"'\\%".contains(&byte) => (byte as char).to_string(),
+        _ => format!("\\{byte:03o}"),
+    });
+    format!("'{}'", escaped.collect::<String>())
+}

@@ -1,0 +1,108 @@
+//! Cuts a failing history down for as long as it fails in the same way.
+
+mod reductions;
+
+use std::time::Duration;
+
+use foldhash::HashSet;
+
+pub use self::reductions::Size;
+use self::reductions::{PASSES, tidied};
+use super::{Sketch, Symptom};
+use crate::Result;
+use crate::model::{Case, Direction};
+use crate::run::Bench;
+
+/// Candidates tried at once on an engine so quick that starting Git is most of the cost.
+const WIDE: usize = 16;
+const QUICK: Duration = Duration::from_millis(5);
+
+pub struct Shrunk {
+    pub sketch: Sketch,
+    /// Candidates tried.
+    pub spent: usize,
+}
+
+/// `sketch` shows `symptom` from A to B on the bench's first engine, and so does the result.
+/// `None` if it does not. The result depends on `budget`, never on timing.
+pub fn shrink(
+    bench: &Bench,
+    sketch: Sketch,
+    symptom: &Symptom,
+    budget: usize,
+) -> Result<Option<Shrunk>> {
+    let mut shrinker =
+        Shrinker { bench, symptom, left: budget + 1, width: 1, passed: HashSet::default() };
+    let Some((_, mut best)) = shrinker.first_failing([sketch].into_iter().enumerate())? else {
+        return Ok(None);
+    };
+    let mut size = None;
+    while size.replace(Size::of(&best)) != Some(Size::of(&best)) {
+        for pass in PASSES {
+            // After a success the list is made anew, and what came before need not be tried again.
+            let mut skip = 0;
+            loop {
+                let (reductions, size) = (pass(&best), Size::of(&best));
+                let candidates = reductions.iter().enumerate().skip(skip);
+                let candidates =
+                    candidates.filter_map(|(at, reduction)| Some((at, reduction.apply(&best)?)));
+                match shrinker.first_failing(candidates.filter(|(_, it)| Size::of(it) < size))? {
+                    Some(found) => (skip, best) = found,
+                    None => break,
+                }
+            }
+        }
+    }
+    let spent = budget - shrinker.left;
+    for tidy in tidied() {
+        shrinker.left = 1;
+        if let Some((_, tidy)) = shrinker.first_failing(tidy(&best).into_iter().enumerate())? {
+            best = tidy;
+        }
+    }
+    Ok(Some(Shrunk { sketch: best, spent }))
+}
+
+struct Shrinker<'a> {
+    bench: &'a Bench,
+    symptom: &'a Symptom,
+    left: usize,
+    width: usize,
+    passed: HashSet<u64>,
+}
+
+impl Shrinker<'_> {
+    fn first_failing(
+        &mut self,
+        mut candidates: impl Iterator<Item = (usize, Sketch)>,
+    ) -> Result<Option<(usize, Sketch)>> {
+        loop {
+            let mut in_window = HashSet::default();
+            let is_new = |(_, sketch): &(_, Sketch)| {
+                !self.passed.contains(&key(sketch)) && in_window.insert(key(sketch))
+            };
+            let window: Vec<_> =
+                candidates.by_ref().filter(is_new).take(self.width.min(self.left)).collect();
+            if window.is_empty() {
+                return Ok(None);
+            }
+            let cases: Vec<Case> =
+                window.iter().map(|(_, it)| it.to_case(&[Direction::AB])).collect();
+            let batch = self.bench.examine(&cases.iter().collect::<Vec<_>>())?;
+            let engine_time: Duration =
+                batch.trials.iter().map(|it| it.judged[0].attempt.elapsed).sum();
+            self.width = if engine_time < QUICK * window.len() as u32 { WIDE } else { 1 };
+            for (candidate, trial) in window.into_iter().zip(&batch.trials) {
+                self.left -= 1;
+                if Symptom::all_in(trial).contains(self.symptom) {
+                    return Ok(Some(candidate));
+                }
+                self.passed.insert(key(&candidate.1));
+            }
+        }
+    }
+}
+
+fn key(sketch: &Sketch) -> u64 {
+    std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), sketch)
+}
