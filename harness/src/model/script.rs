@@ -45,7 +45,8 @@ pub enum HostedSpec {
     PushDuringMerge,
     /// A's parent is merged while a second clone's push of A is on its way.
     MergeDuringPush,
-    /// A is uncommitted work, and the pull brings A's parent, which a second clone pushed.
+    /// A joins its first parent, which is uncommitted work, with its second, which a second clone
+    /// pushed and the pull brings.
     DirtyTreeBranchPushed,
     /// A is uncommitted work, and the pull finds that a second clone had the branch merged.
     DirtyTreeBranchMerged,

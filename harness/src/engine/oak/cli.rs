@@ -1,10 +1,12 @@
 //! The `oak` binary: what it is, and running it with nothing of the user's around it.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
-use std::{env, fs};
+use std::{env, io};
 
 use bstr::ByteSlice;
 use regex::Regex;
@@ -27,7 +29,6 @@ pub(super) const START_LIMIT: Duration = Duration::from_secs(60);
 pub(super) struct Program {
     pub bin: PathBuf,
     pub version: String,
-    git_bin: PathBuf,
     sha256: OnceLock<Option<String>>,
     scratch: Scratch,
 }
@@ -37,11 +38,10 @@ impl Program {
         let mut program = Self {
             bin: std::path::absolute(bin).at(bin)?,
             version: String::new(),
-            git_bin: which::which(&settings.git_bin).unwrap_or_else(|_| settings.git_bin.clone()),
             sha256: OnceLock::new(),
             scratch: Scratch::new_in(&settings.scratch)?,
         };
-        program.furnish_home()?;
+        program.furnish_home().at(program.home())?;
         let said = program.ask(&["--version"]);
         let version = said.strip_prefix("oak ").and_then(|rest| rest.split_whitespace().next());
         program.version = version.map(str::to_owned).ok_or_else(|| {
@@ -53,11 +53,13 @@ impl Program {
         Ok(program)
     }
 
-    fn furnish_home(&self) -> Result<()> {
-        let home = self.home();
-        fs::create_dir_all(home.join("bin")).at(&home)?;
-        fs::write(home.join("root.pem"), include_bytes!("unused_root.pem")).at(&home)?;
-        std::os::unix::fs::symlink(&self.git_bin, home.join("bin/git")).at(&home)
+    fn furnish_home(&self) -> io::Result<()> {
+        let (bin, certificates) = (self.home().join("bin"), self.home().join("certificates"));
+        fs::create_dir_all(&bin)?;
+        fs::write(bin.join("git"), include_bytes!("git_stand_in.sh"))?;
+        fs::set_permissions(bin.join("git"), Permissions::from_mode(0o755))?;
+        fs::create_dir(&certificates)?;
+        fs::write(certificates.join("root.pem"), include_bytes!("unused_root.pem"))
     }
 
     /// Where everything of this engine's is kept.
@@ -90,13 +92,13 @@ impl Program {
         let mut command = process::isolated(program);
         command.current_dir(self.folder()).env("PATH", path.unwrap_or(inherited));
         command.env("HOME", &home).env("TMPDIR", &home);
-        command.env("SSL_CERT_FILE", home.join("root.pem"));
+        command.env("SSL_CERT_FILE", home.join("certificates/root.pem"));
+        command.env("SSL_CERT_DIR", home.join("certificates"));
         command.envs([
             ("OAK_REMOTE", remote),
             ("OAK_NO_UPDATE_CHECK", "1"),
             ("OAK_AUTHOR", AUTHOR),
             ("GIT_CONFIG_NOSYSTEM", "1"),
-            ("GIT_TEMPLATE_DIR", ""),
         ]);
         command
     }
@@ -149,6 +151,8 @@ impl Cli<'_> {
     /// Fails only if the command hangs or floods its output.
     pub fn attempt(&self, folder: &Path, args: &[&str]) -> Result<Reply, Failure> {
         let mut command = self.program.command(&self.program.bin, &self.remote);
+        // Cases already run side by side, and a pool for each core costs more than a command's work.
+        command.env("TOKIO_WORKER_THREADS", "1").env("RAYON_NUM_THREADS", "1");
         let started = Instant::now();
         let output = process::run(command.current_dir(folder).args(args), b"", self.timeout);
         let finished = output.as_ref().ok();

@@ -14,6 +14,7 @@ use super::remote::{Listing, MAIN, REPOSITORY, Remote};
 use super::server::failed;
 use super::shelf::Key;
 use super::shim::Shim;
+use super::worktree;
 use crate::engine::MergeInput;
 use crate::model::{Entry, Failure, Files, ObjectId, Repo, Store, path};
 use crate::{IoContext, Result};
@@ -93,6 +94,8 @@ impl<'a> Session<'a> {
         let repo = Repo::create(&self.folder(&source), commit.kind(), &objects)?;
         fs::write(repo.path().join("packed-refs"), format!("{commit} refs/heads/main\n"))
             .at(repo.path())?;
+        let folder = self.folder(name);
+        fs::create_dir(&folder).at(&folder)?;
         let cloned = self.cli.attempt(&self.folder, &["clone", &source, name])?;
         if let Some(refusal) =
             cloned.complaint.as_ref().filter(|said| said.contains("Invalid path"))
@@ -102,8 +105,7 @@ impl<'a> Session<'a> {
         let said = cloned.succeeded()?.stdout.to_str_lossy().into_owned();
         let branch = BRANCH_NAME.find(&said).map(|found| found.as_str().to_owned());
         let branch = branch.ok_or_else(|| Failure::Harness("oak clone named no branch".into()))?;
-        let leftover = self.folder(name).join(".git");
-        fs::remove_dir_all(&leftover).at(leftover)?;
+        worktree::remove(&folder, b".git").at(&folder)?;
         Ok(self.checkout(name, branch, self.tree_of(commit)?))
     }
 

@@ -63,7 +63,7 @@ fn is_reachable(root: &Path, name: &[u8]) -> bool {
     !above.any(|found| found.is_ok_and(|metadata| !metadata.is_dir()))
 }
 
-fn remove(root: &Path, name: &[u8]) -> io::Result<()> {
+pub(super) fn remove(root: &Path, name: &[u8]) -> io::Result<()> {
     let full = join(root, name);
     match fs::symlink_metadata(&full) {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(full)?,

@@ -24,19 +24,23 @@ pub(super) fn pull_over(
     trace: &mut Trace,
 ) -> Result<Outcome, Failure> {
     let (store, ours) = (session.store, session.input.ours);
-    let parent = first_parent(session, ours)?;
-    let tip = if mover == Mover::Push { first_parent(session, parent)? } else { parent };
-    let branch = prepare_up_to(session, tip, session.input.theirs)?;
+    let (uncommitted, pushed) = match (mover, &store.commit(ours)?.parents[..]) {
+        (Mover::Push, &[uncommitted, pushed]) => (uncommitted, Some(pushed)),
+        (Mover::Merge | Mover::Main, &[_]) => (ours, None),
+        _ => return Err(Failure::Setup("script: side A has the wrong number of parents".into())),
+    };
+    let branch = prepare_up_to(session, first_parent(session, uncommitted)?, session.input.theirs)?;
     let mut second = branch.duplicate(&session.folder("second"))?;
-    during_setup(|| match mover {
-        Mover::Push => session.check_in(&mut second, session.tree_of(parent)?),
-        Mover::Merge => second.run(&["merge"]).map(drop),
-        Mover::Main => Ok(()),
-    })?;
+    if let Some(pushed) = pushed {
+        during_setup(|| session.check_in(&mut second, session.tree_of(pushed)?))?;
+    } else if mover == Mover::Merge {
+        during_setup(|| second.run(&["merge"]))?;
+    }
 
-    let work = store.changes(session.tree_of(parent)?, session.tree_of(ours)?)?;
+    let work = store.changes(branch.tree, session.tree_of(uncommitted)?)?;
     branch.edit(store, &work)?;
-    branch.attempt(&["pull"])?;
+    let pulled = branch.attempt(&["pull"])?;
+    trace.details.insert("dirty_pull_returncode".into(), pulled.code.into());
     let on_disk = branch.read(store)?;
     for (at, edited) in work {
         if !survives(store, edited, store.entry(branch.tree, &at)?, store.entry(on_disk, &at)?)? {

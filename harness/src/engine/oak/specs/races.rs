@@ -5,6 +5,9 @@
 use std::collections::HashSet;
 use std::sync::mpsc::channel;
 
+use serde::Serialize;
+use serde_json::json;
+
 use crate::engine::oak::branch::{first_parent, prepare_up_to};
 use crate::engine::oak::checkout::Checkout;
 use crate::engine::oak::cli::Reply;
@@ -38,7 +41,8 @@ struct Action {
 const MERGE: Action = Action { command: "merge", route: "/merge" };
 const PUSH: Action = Action { command: "push", route: "/push" };
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 enum Place {
     Main,
     OpenBranch,
@@ -92,7 +96,11 @@ pub(super) fn push_and_merge(
     };
     audit_merge(session, &branch, &merge_said, trace)?;
     let place = locate(session, &branch, &late)?;
-    if push_said.complaint.is_none() && place == Place::Nowhere {
+    let acknowledged = push_said.complaint.is_none();
+    trace
+        .details
+        .insert("late_push".into(), json!({ "acknowledged": acknowledged, "found": place }));
+    if acknowledged && place == Place::Nowhere {
         trace.violations.push("acknowledged_push_lost".into());
     }
     if place == Place::Main {
