@@ -46,7 +46,7 @@ impl Store {
 
     /// The best common ancestors of `one` and of a merge of all `others`; none if unrelated.
     pub fn merge_bases(&self, one: ObjectId, others: &[ObjectId]) -> Result<Vec<ObjectId>> {
-        let bases = merge_base(one, others, &mut Graph::new(self, None))?;
+        let bases = merge_base(one, others, &mut Graph::new(self, self.commit_graph()))?;
         Ok(bases.map(Vec::from).unwrap_or_default())
     }
 }

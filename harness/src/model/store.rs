@@ -4,13 +4,15 @@ use std::rc::Rc;
 
 use gix::hashtable::HashMap;
 use gix::objs::{Find, Kind};
-use gix::odb::pack::cache::lru::MemoryCappedHashmap;
+use gix::odb::pack::cache::{lru, object};
 use gix::{ObjectId, oid};
 
 use super::{Entry, HashKind, Mode};
 use crate::{Error, IoContext, Result};
 
 const DELTA_CACHE_BYTES: usize = 64 << 20;
+/// Neighbouring merges of a real history walk the same commits and trees.
+const OBJECT_CACHE_BYTES: usize = 64 << 20;
 
 pub(super) type Object = (Kind, Rc<[u8]>);
 
@@ -27,6 +29,7 @@ struct Disk {
     objects: PathBuf,
     // Opened on the first read, when everything that other programs wrote is there.
     handle: OnceCell<gix::odb::Handle>,
+    commit_graph: OnceCell<Option<gix::commitgraph::Graph>>,
 }
 
 impl Store {
@@ -36,7 +39,8 @@ impl Store {
 
     /// Reads a repository's `objects` directory and its alternates.
     pub fn reading(objects: &Path, hash: HashKind) -> Self {
-        let disk = Disk { objects: objects.to_owned(), handle: OnceCell::new() };
+        let (handle, commit_graph) = Default::default();
+        let disk = Disk { objects: objects.to_owned(), handle, commit_graph };
         Self { disk: Some(disk), ..Self::in_memory(hash) }
     }
 
@@ -88,6 +92,17 @@ impl Store {
         self.written.take().into_iter().map(|(_, object)| object)
     }
 
+    /// Git's index of commits, if the directory or one of its alternates has a readable one.
+    pub fn commit_graph(&self) -> Option<&gix::commitgraph::Graph> {
+        let disk = self.disk.as_ref()?;
+        let find = || {
+            let alternates = disk.open(self.hash).ok()?.store_ref().alternate_db_paths().ok()?;
+            let mut folders = std::iter::once(&disk.objects).chain(&alternates);
+            folders.find_map(|at| gix::commitgraph::at(at.join("info"), self.hash, None).ok())
+        };
+        disk.commit_graph.get_or_init(find).as_ref()
+    }
+
     pub(super) fn find_written(&self, id: &oid) -> Option<Object> {
         self.written.borrow().get(id).cloned()
     }
@@ -115,8 +130,9 @@ impl Disk {
             return Ok(handle);
         }
         let handle = gix::odb::at(&self.objects, hash).at(&self.objects)?;
-        let cache = || Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)) as _;
-        Ok(self.handle.get_or_init(|| handle.with_pack_cache(cache)))
+        let deltas = || Box::new(lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES)) as _;
+        let objects = || Box::new(object::MemoryCappedHashmap::new(OBJECT_CACHE_BYTES)) as _;
+        Ok(self.handle.get_or_init(|| handle.with_pack_cache(deltas).with_object_cache(objects)))
     }
 }
 

@@ -94,7 +94,8 @@ fn share<T: Send>(
 
 fn next_size(size: usize, took: Duration) -> usize {
     let fitting = size as f64 * BATCH_TIME.div_duration_f64(took);
-    (fitting as usize).clamp(1, size * 8)
+    // In a real history the first merge of a batch pays for reading what the others share.
+    (fitting as usize).min(size * 8).max(FIRST_BATCH)
 }
 
 #[cfg(test)]
