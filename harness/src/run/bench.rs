@@ -164,7 +164,13 @@ impl Bench {
         attempt: &Attempt,
         unit: Unit,
     ) -> Result<Verdict, Failure> {
-        let outcome = attempt.result.as_ref().map_err(Failure::clone)?;
+        // A stored history that Git cannot merge either may be damaged, which is no engine's fault.
+        let outcome = attempt.result.as_ref().map_err(|failure| match (failure, &trial.git) {
+            (Failure::Engine(_), Err(cause)) if trial.case.history.borrowed().is_some() => {
+                Failure::Harness(format!("Git fails on this history too: {cause}"))
+            }
+            _ => failure.clone(),
+        })?;
         let mut recorded = trial.case.expect_of_git.iter();
         let git = match &trial.git {
             Ok(reference) => Some(reference),
