@@ -1,10 +1,71 @@
-use mergeproof::Result;
+use std::path::PathBuf;
 
-use super::Exit;
+use mergeproof::source::Catalog;
+use mergeproof::source::replay::{Pair, Replay, Repository};
+use mergeproof::{Error, Result};
+
+use super::run::{Common, execute};
+use super::{Exit, tell};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Run a repository's real merges through an engine; the repository is only read
+    #[command(after_help = EXAMPLES)]
+    Replay(Args),
+}
 
-pub fn run(command: Command) -> Result<Exit> {
-    match command {}
+const EXAMPLES: &str = "\
+Examples:
+  mergeproof replay . --max-count 100 > run.jsonl
+  mergeproof replay ~/src/git v2.50.0..v2.51.0 --engine gix --engine libgit2
+  mergeproof replay . --pair main topic my-merge
+  mergeproof replay project.git --pairs pairs.txt";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The top of a work tree, or a Git directory
+    repo: PathBuf,
+    /// The merges that a revision reaches, or those in FROM..TO
+    #[arg(default_value = "HEAD", group = "selection")]
+    range: String,
+    /// Merge the pairs of this file instead, one a line: OURS THEIRS ID
+    #[arg(long, value_name = "FILE", group = "selection")]
+    pairs: Option<PathBuf>,
+    /// Merge this one pair instead
+    #[arg(long, num_args = 3, value_names = ["OURS", "THEIRS", "ID"], group = "selection")]
+    #[arg(allow_hyphen_values = true, action = clap::ArgAction::Set)]
+    pair: Option<Vec<String>>,
+    /// Only the newest N merges, or the first N pairs
+    #[arg(short = 'n', long, value_name = "N")]
+    max_count: Option<usize>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(Command::Replay(args): Command) -> Result<Exit> {
+    let Replay { cases, skipped, cut_short } = select(&args)?;
+    let (found, unfit) = (cases.len() + skipped.len(), skipped.len());
+    let mut skipped: Vec<_> = skipped.into_iter().map(|(id, why)| (id, why.to_string())).collect();
+    skipped.extend(cut_short.map(|why| ("older merges".to_owned(), why)));
+    if cases.is_empty() {
+        let reasons: String = skipped.iter().map(|(id, why)| format!("\n  {id}: {why}")).collect();
+        return Err(Error::Refused(format!("there is no merge to replay{reasons}")));
+    }
+    let exit = execute(Catalog { cases, skipped }, &args.common)?;
+    if unfit > 0 {
+        tell(format_args!("{unfit} of {found} merges could not be replayed"));
+    }
+    Ok(exit)
+}
+
+fn select(args: &Args) -> Result<Replay> {
+    let repository = Repository::open(&args.repo)?;
+    match (&args.pairs, &args.pair) {
+        (Some(file), _) => repository.pairs_in(file, args.max_count),
+        (_, Some(fields)) => {
+            let fields: Vec<&str> = fields.iter().map(String::as_str).collect();
+            repository.pair(&Pair::new(&fields).map_err(Error::Refused)?)
+        }
+        _ => repository.merges(&args.range, args.max_count),
+    }
 }

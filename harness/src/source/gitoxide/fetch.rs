@@ -58,9 +58,7 @@ fn read_limited(reader: impl Read, place: &str) -> Result<Vec<u8>> {
 
 #[cfg(feature = "http")]
 fn download(url: &str) -> Result<Vec<u8>> {
-    // This fails only if a provider is installed already, and that one will do.
-    #[allow(deprecated, reason = "the files are public, so post-quantum secrecy adds nothing")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::sys::http::install_tls_provider();
     let response = reqwest::blocking::get(url).and_then(|response| response.error_for_status());
     let response = response.map_err(|error| {
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());

@@ -51,7 +51,7 @@ struct Watched<'a> {
 impl Watched<'_> {
     /// The two commits, their merge bases, and the bases by which several of those are merged.
     fn with_bases(&self, a: ObjectId, b: ObjectId) -> Result<Vec<ObjectId>> {
-        let mut graph = Graph::new(self, None);
+        let mut graph = Graph::new(self, self.store.commit_graph());
         let mut commits = vec![a, b];
         let mut pending = vec![commits.clone()];
         while let Some(merged) = pending.pop() {
@@ -64,8 +64,6 @@ impl Watched<'_> {
                 }
             }
         }
-        // A commit is its own merge base, which gix says without reading it.
-        self.try_find(&a, &mut Vec::new())?;
         Ok(commits)
     }
 }
