@@ -57,7 +57,7 @@ fn merge_commits(input: &MergeInput, attributes: gix::worktree::Stack) -> gix::R
         input.ours,
         input.theirs,
         labels,
-        &mut Graph::new(objects.0, None),
+        &mut Graph::new(objects.0, objects.0.commit_graph()),
         &mut differ,
         &mut merger,
         &objects,

@@ -1,7 +1,9 @@
 //! libgit2's `git_merge_commits` with its default options. The result is the index that it
 //! returns, as it is: writing that as a tree would hide a file and a directory of one name.
 
+use std::cell::Cell;
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use git2::{Index, IndexEntry, IndexTime, Oid, Repository};
 use gix::objs::Kind;
@@ -15,6 +17,11 @@ use crate::model::{
 
 /// Above the backends on disk, so that it takes every write.
 const MEMORY_PRIORITY: i32 = 1000;
+
+thread_local! {
+    /// Its caches spare the next merge of a long history from reading the same commits again.
+    static LAST_OPENED: Cell<Option<(PathBuf, Repository)>> = const { Cell::new(None) };
+}
 
 pub(super) struct Libgit2;
 
@@ -39,42 +46,53 @@ impl Engine for Libgit2 {
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {
-        let repo = open(input)?;
-        let objects = repo.odb().map_err(setup)?;
-        objects.add_new_mempack_backend(MEMORY_PRIORITY).map_err(setup)?;
-        let commit = |id| repo.find_commit(oid(id)).map_err(setup);
-        let index = repo.merge_commits(&commit(input.ours)?, &commit(input.theirs)?, None);
-        let index = index.map_err(|error| Failure::Engine(error.message().to_owned()))?;
-
-        let store = input.repo.store();
-        let [ours, theirs] = [store.commit(input.ours)?.tree, store.commit(input.theirs)?.tree];
-        let (merged, conflicts) = read_index(&index)?;
-        let changes = changes_between(store.files(ours)?, merged);
-        let sides = store.differences(&[ours, theirs])?.into_iter().flat_map(|at| at.entries);
-        let stored: HashSet<_> = sides.flatten().map(|entry| entry.id).collect();
-        let blobs = changes.values().flatten().filter(|entry| entry.mode != Mode::Gitlink);
-        for entry in blobs.filter(|entry| !stored.contains(&entry.id)) {
-            store.write(Kind::Blob, objects.read(oid(entry.id)).map_err(setup)?.data())?;
-        }
-        let outcome = Outcome::new(store.edit_tree(ours, &changes)?, conflicts);
-        Ok(Outcome { view: ConflictView::Unavailable, ..outcome })
+        let path = input.repo.path();
+        let repo = match LAST_OPENED.take() {
+            Some((last, repo)) if last == path => repo,
+            _ => open(path)?,
+        };
+        let result = merge_commits(&repo, input);
+        LAST_OPENED.set(Some((path.to_owned(), repo)));
+        result
     }
 }
 
-/// With none of the user's settings, and our side's attribute files in the index.
-fn open(input: &MergeInput) -> Result<Repository, Failure> {
-    let settings = input.repo.path().join("libgit2.config");
-    if !settings.exists() {
-        std::fs::write(&settings, "[core]\nattributesFile = /dev/null\n").at(&settings)?;
-    }
-    let repo = Repository::open_bare(input.repo.path()).map_err(setup)?;
+/// With none of the user's settings, and with new objects kept in memory.
+fn open(path: &Path) -> Result<Repository, Failure> {
+    let settings = path.join("libgit2.config");
+    std::fs::write(&settings, "[core]\nattributesFile = /dev/null\n").at(&settings)?;
+    let repo = Repository::open_bare(path).map_err(setup)?;
     repo.set_config(&git2::Config::open(&settings).map_err(setup)?).map_err(setup)?;
-    let mut index = Index::new_ext(repo.object_format()).map_err(setup)?;
-    for (path, entry) in input.attribute_files()? {
-        index.add(&index_entry(path.into(), entry.id)).map_err(setup)?;
-    }
-    repo.set_index(&mut index).map_err(setup)?;
+    repo.odb().map_err(setup)?.add_new_mempack_backend(MEMORY_PRIORITY).map_err(setup)?;
     Ok(repo)
+}
+
+fn merge_commits(repo: &Repository, input: &MergeInput) -> Result<Outcome, Failure> {
+    let mut attributes = Index::new_ext(repo.object_format()).map_err(setup)?;
+    for (path, entry) in input.attribute_files()? {
+        attributes.add(&index_entry(path.into(), entry.id)).map_err(setup)?;
+    }
+    repo.set_index(&mut attributes).map_err(setup)?;
+    let commit = |id| repo.find_commit(oid(id)).map_err(setup);
+    let index = repo.merge_commits(&commit(input.ours)?, &commit(input.theirs)?, None);
+    let index = index.map_err(|error| Failure::Engine(error.message().to_owned()))?;
+    let (merged, conflicts) = read_index(&index)?;
+    let outcome = Outcome::new(write_tree(repo, input, merged)?, conflicts);
+    Ok(Outcome { view: ConflictView::Unavailable, ..outcome })
+}
+
+/// Writes to our store the blobs that libgit2 made, and the trees that differ from ours.
+fn write_tree(repo: &Repository, input: &MergeInput, merged: Files) -> Result<ObjectId, Failure> {
+    let (store, objects) = (input.repo.store(), repo.odb().map_err(setup)?);
+    let [ours, theirs] = [store.commit(input.ours)?.tree, store.commit(input.theirs)?.tree];
+    let changes = changes_between(store.files(ours)?, merged);
+    let sides = store.differences(&[ours, theirs])?.into_iter().flat_map(|at| at.entries);
+    let stored: HashSet<_> = sides.flatten().map(|entry| entry.id).collect();
+    let blobs = changes.values().flatten().filter(|entry| entry.mode != Mode::Gitlink);
+    for entry in blobs.filter(|entry| !stored.contains(&entry.id)) {
+        store.write(Kind::Blob, objects.read(oid(entry.id)).map_err(setup)?.data())?;
+    }
+    Ok(store.edit_tree(ours, &changes)?)
 }
 
 /// The merged files, and the paths that have stages, each with the stages that it has.

@@ -17,7 +17,7 @@ fn program(name: &str) -> Result<String, String> {
 fn engines() -> [(&'static str, Result<String, String>); 4] {
     let adapter = checkout().join("adapters/dulwich_adapter.py").display().to_string();
     let adapter = shlex::try_quote(&adapter).unwrap();
-    let diff3 = "driver:diff3 -mE %A %O %B >%A.out; code=$?; mv %A.out %A; exit $code";
+    let diff3 = "driver:diff3 -maE %A %O %B >%A.out; code=$?; mv %A.out %A; exit $code";
     [
         ("jj", program("jj").map(|_| "jj".to_owned())),
         ("git_new", program("git-new").map(|bin| format!("git:{bin}"))),
