@@ -49,9 +49,9 @@ fn check_limits(
     main: ObjectId,
     others: &[ObjectId],
 ) -> Result<(), Failure> {
-    for commit in [fork, main].iter().chain(others) {
-        limits::check_tree(session.store, session.tree_of(*commit)?)?;
-    }
+    let commits = [fork, main].into_iter().chain(others.iter().copied());
+    let trees = commits.map(|commit| session.tree_of(commit));
+    limits::check_trees(session.store, &trees.collect::<crate::Result<Vec<_>>>()?)?;
     limits::check_lineage(session.store, fork, main)
 }
 

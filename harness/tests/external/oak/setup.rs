@@ -1,0 +1,86 @@
+//! Sharing set-up changes no row, and nothing is left behind.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::{NEW, OLD, Oak, Test};
+use crate::support::{finish, git};
+
+pub const TESTS: &[Test] = &[
+    ("shared_setup_gives_the_rows_of_fresh_setup", &[OLD, NEW], shared_setup_gives_the_same_rows),
+    ("the_recipe_merges_without_mergeproof", &[NEW], the_recipe_merges_without_mergeproof),
+];
+
+/// Every pair of three sides: clean, conflicted and failing merges that share all three kinds of
+/// set-up.
+const SIDES: &str = r#"format = 1
+about = "A test."
+commit = [
+  { id = "O", edits = [{ write = "f", text = "1\n2" }, { write = "g", lines = 3 }] },
+  { id = "A", parents = ["O"], edits = [{ append = "f", text = "a" }, { write = "d", lines = 1 }] },
+  { id = "B", parents = ["O"], edits = [{ append = "f", text = "b" }, { chmod = "g", mode = "755" }] },
+  { id = "C", parents = ["O"], edits = [{ write = "d/x", lines = 1 }, { symlink = "l", target = "g" }] },
+]
+merge = [
+  { name = "ab", sides = ["A", "B"] },
+  { name = "ac", sides = ["A", "C"] },
+  { name = "bc", sides = ["B", "C"] },
+]
+"#;
+
+fn shared_setup_gives_the_same_rows(oak: &Oak) {
+    fs::write(oak.path("sides.toml"), SIDES).unwrap();
+    let args = ["--scenarios", "sides.toml"];
+    let shared = oak.run("oak", &args);
+    let mut steps = shared.iter().filter_map(|row| row["engine_steps"].as_array()).flatten();
+    assert!(steps.any(|step| step["ms"] == 0.0), "nothing was shared");
+    assert_eq!(shared.len(), 6);
+    for row in shared {
+        let id =
+            format!("{}/{}", row["scenario"].as_str().unwrap(), row["direction"].as_str().unwrap());
+        let fresh = oak.run("oak", &[&args[..], &["--only", &id]].concat()).remove(0);
+        assert_eq!(lasting(fresh), lasting(row));
+    }
+}
+
+/// The row without its timings, its folder and the law that needs the other direction.
+fn lasting(mut row: Value) -> Value {
+    for step in row["engine_steps"].as_array_mut().into_iter().flatten() {
+        step["ms"].take();
+    }
+    row["elapsed_ms"].take();
+    row["case_dir"].take();
+    row["laws"]["symmetric"].take();
+    row
+}
+
+fn the_recipe_merges_without_mergeproof(oak: &Oak) {
+    let (folder, source) = (oak.folder.path(), oak.path("source"));
+    git(folder, &["init", "--quiet", "source"]);
+    let commit = |branch: &str, file: &str| {
+        fs::write(source.join(file), format!("text of {file}\n")).unwrap();
+        git(&source, &["add", "."]);
+        git(&source, &["commit", "--quiet", "--message", file]);
+        git(&source, &["branch", branch]);
+    };
+    commit("base", "old");
+    commit("ours", "from-ours");
+    git(&source, &["checkout", "--quiet", "--detach", "base"]);
+    commit("theirs", "from-theirs");
+    git(folder, &["clone", "--quiet", "--bare", "source", "repo.git"]);
+    let temporary = oak.path("temporary");
+    fs::create_dir(&temporary).unwrap();
+    for spec in ["oak", "oak-hosted@0.109.0"] {
+        let mut shell = Command::new("sh");
+        shell.current_dir(folder).env("OAK", &oak.binary).env("TMPDIR", &temporary);
+        let shown =
+            finish(shell.args(["-c", &mergeproof::engine::oak::script(spec)])).exits(0).stdout;
+        assert!(
+            shown.contains("text of from-ours") && shown.contains("text of from-theirs"),
+            "{shown}"
+        );
+        assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
+    }
+}
