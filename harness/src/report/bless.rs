@@ -7,6 +7,7 @@ use super::digest::{Digest, Recorded};
 use super::findings::Finding;
 use super::known_bugs::{Bug, KnownBugs, Pattern};
 use super::reason;
+use super::row::Row;
 use super::summary::Summary;
 use super::table::{one_line, rows};
 use crate::sys::files::write_atomically;
@@ -109,7 +110,7 @@ impl Draft {
 }
 
 /// The bugs that together allow all of the row's reasons, or none if they do not.
-fn known_parts<'a>(row: &super::row::Row, bugs: &'a [Bug]) -> BTreeSet<&'a str> {
+fn known_parts<'a>(row: &Row, bugs: &'a [Bug]) -> BTreeSet<&'a str> {
     let applies = |bug: &&Bug| bug.affects(&(&row.engine).into()) && bug.covers(&row.scenario);
     let part = |reason: &String| bugs.iter().filter(applies).find(|bug| bug.allows(reason));
     let parts = row.reasons.iter().map(|reason| Some(part(reason)?.id.as_str()));

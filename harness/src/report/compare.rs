@@ -1,6 +1,7 @@
 //! What changed between two runs.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
@@ -171,7 +172,7 @@ fn kind_of_change(old: &Verdict, new: &Verdict) -> Option<Kind> {
 }
 
 impl Verdict {
-    fn stable_reasons(&self) -> std::collections::BTreeSet<std::borrow::Cow<'_, str>> {
+    fn stable_reasons(&self) -> BTreeSet<Cow<'_, str>> {
         self.reasons.iter().map(|reason| reason::stable(reason)).collect()
     }
 }

@@ -20,31 +20,33 @@ pub struct Coverage {
     pub unsupported: BTreeMap<String, usize>,
     /// The K seen for each N of `K/N`.
     shards: BTreeMap<u32, BTreeSet<u32>>,
-    classes: HashMap<String, Vec<Class>>,
+    /// The classes and signatures seen for each row id.
+    verdicts: HashMap<String, Vec<(Class, String)>>,
     /// Rows that came again, by the shard they came from.
     repeated: BTreeMap<Option<String>, usize>,
     contradicted: BTreeSet<String>,
 }
 
 impl Coverage {
-    /// Returns whether the row is news: its case has not been seen with this class.
+    /// Returns whether the row is news: its case has not been seen with this verdict.
     pub(super) fn add(&mut self, id: &str, row: &Brief) -> bool {
         if let Some((index, count)) = row.shard.as_deref().and_then(parse_shard) {
             self.shards.entry(count).or_default().insert(index);
         }
-        let classes = self.classes.entry(id.to_owned()).or_default();
-        if !classes.is_empty() {
+        let verdict = (row.class, reason::signature(&row.reasons));
+        let seen = self.verdicts.entry(id.to_owned()).or_default();
+        if !seen.is_empty() {
             *self.repeated.entry(row.shard.as_deref().map(str::to_owned)).or_default() += 1;
-            if classes.contains(&row.class) {
+            if seen.contains(&verdict) {
                 return false;
             }
             self.contradicted.insert(id.to_owned());
         }
-        classes.push(row.class);
         *self.groups.entry(row.group.to_string()).or_default() += 1;
         if row.class == Class::EngineUnsupported {
-            *self.unsupported.entry(reason::signature(&row.reasons)).or_default() += 1;
+            *self.unsupported.entry(verdict.1.clone()).or_default() += 1;
         }
+        seen.push(verdict);
         true
     }
 
@@ -70,11 +72,11 @@ impl Coverage {
                 Some(shard) => format!("shard {shard} is doubled"),
                 None => "cases are doubled".to_owned(),
             };
-            format!("{cause} ({}); a case counts once for each class it has", rows(count))
+            format!("{cause} ({}); a case counts once for each verdict it has", rows(count))
         });
         let count = self.contradicted.len();
         let contradicted = self.contradicted.first().map(|first| {
-            format!("doubled cases differ in class ({count}, first {first}), so a result varies")
+            format!("doubled cases differ in verdict ({count}, first {first}), so a result varies")
         });
         repeated.chain(contradicted)
     }

@@ -4,7 +4,7 @@ use super::digest::Digest;
 use super::findings::{Finding, Sighting};
 use super::row::{FileVersion, FileVersions};
 use super::table::{Line, class_lines, law_lines, one_line, rows, shortened};
-use super::tally::Noted;
+use super::tally::{BugRows, Noted};
 use crate::model::Mode;
 
 /// The most items in one list, which keeps a page within what a job summary may hold.
@@ -124,7 +124,8 @@ fn file_line(file: &FileVersions) -> Vec<String> {
 fn pins(digest: &Digest, labels: &[&str]) -> Vec<String> {
     let of_engine = |&label: &&str| {
         let bugs = digest.summary.engines[label].known_bugs.iter();
-        let line = |(id, bug): (&String, &super::tally::BugRows)| {
+        let bugs = bugs.filter(|(_, bug)| bug.pins > 0);
+        let line = |(id, bug): (&String, &BugRows)| {
             format!("{} on {}: {}", code(id), text(label), bug.describe())
         };
         bugs.map(line).collect::<Vec<_>>()

@@ -116,8 +116,8 @@ impl BugRows {
         }
         let as_pinned = self.new_rows.is_empty() && self.vanished_rows.is_empty();
         self.status = match (self.rows.is_empty(), as_pinned) {
-            (true, true) if self.pins > 0 => None,
-            (true, _) => Some(Status::NotReproduced),
+            (true, true) => None,
+            (true, false) => Some(Status::NotReproduced),
             (false, true) => Some(Status::AsPinned),
             (false, false) => Some(Status::Changed),
         };

@@ -6,10 +6,9 @@ use super::runs::{Folder, bug, equal, row, with, wrong};
 
 #[track_caller]
 fn has_in_order(text: &str, parts: &[&str]) {
-    let after = |rest: &'_ str, part: &&str| rest.find(part).map(|at| at + part.len());
     let mut rest = text;
     for part in parts {
-        rest = &rest[after(rest, part).unwrap_or_else(|| panic!("no {part:?} in: {rest}"))..];
+        (_, rest) = rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in: {rest}"));
     }
 }
 
@@ -94,8 +93,8 @@ fn missing_and_doubled_shards_are_named_in_every_report() {
         has_in_order(&text, &["e@1: shard 2/3 is missing", "e@1: shard 3/3 is doubled"]);
     }
     has_in_order(&folder.read("j"), &[r#"errors="1""#, "shard 2/3 is missing"]);
-    folder.rows("again", &[wrong("e@1", "x", &["a"])]);
-    folder.run("report 1 again").says("differ in class").says("1 distinct bug");
+    folder.rows("again", &[wrong("e@1", "x", &["a"]), wrong("e@1", "x", &["b"])]);
+    folder.run("report 1 again").says("differ in verdict").says("2 distinct bugs");
 }
 
 #[test]
