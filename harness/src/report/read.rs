@@ -119,6 +119,11 @@ impl<'a> Place<'a> {
         if text.is_empty() {
             return Ok(None);
         }
+        if text == "{" || !text.starts_with('{') {
+            return Err(
+                self.error("not a row; a run has one whole JSON object on each line".into())
+            );
+        }
         let (version, brief) = Brief::parse(text).map_err(|error| self.bad_json(&error))?;
         Ok(Some(Record { brief, version, text, place: self }))
     }

@@ -19,7 +19,7 @@ fn a_bad_row_is_named_by_file_and_line() {
         (with(equal("e@1", "y"), "repro", 7).to_string(), "expected a string"),
         (good.to_string()[..40].to_owned(), "cut short"),
         ("{\"x\":".to_owned() + &"[".repeat(100_000), "cut short"),
-        ("hello".to_owned(), "not a valid row"),
+        ("[".to_owned(), "one whole JSON object on each line"),
     ] {
         folder.write("run.jsonl", format!("{good}\n\n{bad}\n"));
         folder.run("report run.jsonl --html page.html").exits(2).says("run.jsonl:3: ").says(cause);
