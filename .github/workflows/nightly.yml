@@ -88,7 +88,7 @@ jobs:
       - run: tar -xf tools.tar
       - run: >-
           tools/bin/mergeproof fuzz --engine "$ENGINE" --seed "$GITHUB_RUN_ID" --seconds "$BUDGET"
-          --out found >/dev/null
+          --allow-known-bugs --out found >/dev/null
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

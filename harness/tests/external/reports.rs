@@ -17,8 +17,10 @@ use crate::needing;
 
 const MARKUP: &str = "</script><!--<img src=x onerror=document.title='ran'>";
 
+type Test = fn(browser: &Path);
+
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn(&Path)); 3] = [
+    let tests: [(&str, Test); 3] = [
         ("filters_choose_cases", filters_choose_cases),
         ("a_case_shows_its_evidence_as_text", a_case_shows_its_evidence_as_text),
         (
@@ -26,7 +28,7 @@ pub fn trials() -> Vec<Trial> {
             a_long_run_draws_one_page_and_opens_any_row,
         ),
     ];
-    let trial = |(name, test): (_, fn(&Path))| {
+    let trial = |(name, test): (_, Test)| {
         needing(&format!("reports::{name}"), chromium(), move |browser| test(&browser))
     };
     tests.map(trial).into()
