@@ -36,7 +36,7 @@ impl MergeTree {
         let driver = with_absolute_files(command);
         let program = program_of(&driver).map_err(|why| {
             Error::Refused(format!(
-                "`driver:{command}` {why}; try `driver:git merge-file %A %O %B`"
+                "`driver:{command}` {why}; try `driver:mergiraf merge --git %O %A %B -p %P`"
             ))
         })?;
         // Git lends a driver its own stdin and stdout, which carry the other merges of a batch.
