@@ -19,7 +19,11 @@ impl Engine for WholeFiles {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { several_merge_bases: false, unrelated_histories: false, ..Default::default() }
+        Capabilities {
+            several_merge_bases: false,
+            unrelated_histories: false,
+            ..Default::default()
+        }
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {

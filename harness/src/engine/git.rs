@@ -3,12 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::recipe::{self, quote};
-use super::{Attempt, Capabilities, Engine, Identity, MergeInput};
+use super::{Attempt, Capabilities, Engine, Identity, MergeInput, recipe};
 use crate::model::{Failure, Outcome, Trace};
 use crate::oracle::{Git, Request};
 use crate::sys::files::sha256_of_file;
-use crate::sys::process;
+use crate::sys::{process, shell_word};
 use crate::{Error, Result};
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(30);
@@ -67,7 +66,7 @@ impl Engine for MergeTree {
     fn shell_recipe(&self) -> Option<String> {
         Some(recipe::merge_tree(&match &self.driver {
             Some(driver) => {
-                format!("git -c merge.default=tested -c merge.tested.driver={}", quote(driver))
+                format!("git -c merge.default=tested -c merge.tested.driver={}", shell_word(driver))
             }
             None => "git".to_owned(),
         }))
@@ -97,7 +96,7 @@ fn with_absolute_files(command: &str) -> String {
         let file = Path::new(word);
         let is_users = word.contains(['/', '.']) && file.is_relative() && file.is_file();
         match std::path::absolute(file) {
-            Ok(absolute) if is_users => quote(&absolute.to_string_lossy().replace('%', "%%")),
+            Ok(absolute) if is_users => shell_word(&absolute.to_string_lossy().replace('%', "%%")),
             _ => word.to_owned(),
         }
     });

@@ -31,7 +31,3 @@ git -C work ls-tree -r \"$(head -n 1 merged)\"
 "
     )
 }
-
-pub fn quote(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
-}
