@@ -23,12 +23,15 @@ impl<T: AsRef<[u8]> + ?Sized> From<&T> for Bytes {
 }
 
 impl TryFrom<Spelling> for Bytes {
-    type Error = hex::FromHexError;
+    type Error = String;
 
     fn try_from(spelling: Spelling) -> Result<Self, Self::Error> {
         Ok(Self(match spelling {
             Spelling::Text(text) => text.into(),
-            Spelling::Hex { hex } => hex::decode(hex.replace(' ', ""))?.into(),
+            Spelling::Hex { hex } => {
+                let digits: String = hex.split_whitespace().collect();
+                hex::decode(digits).map_err(|error| format!("in `hex`: {error}"))?.into()
+            }
         }))
     }
 }

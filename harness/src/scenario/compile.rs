@@ -13,7 +13,9 @@ use crate::{Error, Result};
 const EPOCH: i64 = 1_700_000_000;
 const CONTENT_LIMIT: usize = 256 << 20;
 /// What a path counts against the limit besides its name, so that copies cannot multiply freely.
-const ENTRY_COST: usize = 128;
+const ENTRY_COST: usize = 512;
+/// What each file of a tree counts whenever a commit starts from that tree or takes from it.
+const VISIT_COST: usize = 256;
 
 type Named = BTreeMap<String, ObjectId>;
 
@@ -85,6 +87,7 @@ impl Builder<'_> {
         }
         self.tree = start;
         self.changes.clear();
+        self.spend(self.files.len() * VISIT_COST)?;
         Ok(parents)
     }
 
@@ -113,9 +116,8 @@ impl Builder<'_> {
             }
             Action::WriteLines { lines, tag, mode } => {
                 let tag = tag.as_ref().map_or(path, |tag| &tag.0);
-                self.spend(lines.saturating_mul(tag.len() + 8))?;
-                let line = |n| [tag, format!(" line {n}\n").as_bytes()].concat();
-                self.write(path, *mode, &(1..=*lines).flat_map(line).collect::<Vec<_>>())
+                let content = self.numbered(tag, *lines)?;
+                self.write(path, *mode, &content)
             }
             Action::Append { text, repeat } => {
                 let before = self.store.content(self.regular(path)?)?;
@@ -143,7 +145,8 @@ impl Builder<'_> {
 
     fn spend(&mut self, bytes: usize) -> Result<()> {
         self.budget = self.budget.checked_sub(bytes).ok_or_else(|| {
-            Error::Refused(format!("a scenario may make at most {} MiB", CONTENT_LIMIT >> 20))
+            let limit = CONTENT_LIMIT >> 20;
+            Error::Refused(format!("a scenario may make at most {limit} MiB of files and trees"))
         })?;
         Ok(())
     }
@@ -152,6 +155,17 @@ impl Builder<'_> {
         let times = times.unwrap_or(1);
         self.spend(text.len().saturating_mul(times))?;
         Ok(text.repeat(times))
+    }
+
+    fn numbered(&mut self, tag: &[u8], lines: usize) -> Result<Vec<u8>> {
+        let ending = |n| format!(" line {n}\n");
+        self.spend(lines.saturating_mul(tag.len() + ending(lines).len()))?;
+        let mut content = Vec::new();
+        for n in 1..=lines {
+            content.extend_from_slice(tag);
+            content.extend_from_slice(ending(n).as_bytes());
+        }
+        Ok(content)
     }
 
     /// Without a mode, a file keeps the one it has.
@@ -198,6 +212,7 @@ impl Builder<'_> {
 
     fn take(&mut self, path: &BString, from: &str) -> Result<()> {
         let source = self.store.files(self.store.commit(self.earlier(from)?)?.tree)?;
+        self.spend(source.len() * VISIT_COST)?;
         let taken = within(&source, path);
         if self.remove(path).is_err() && taken.is_empty() {
             return refuse(path, &format!("is neither here nor in `{from}`"));

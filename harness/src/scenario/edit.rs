@@ -1,15 +1,18 @@
 //! One change to a tree, and how a file spells it.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Deserialize, Serialize};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Bytes;
 use crate::model::Mode;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Keys", into = "Keys")]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(into = "Keys")]
 pub struct Edit {
     pub path: Bytes,
     pub action: Action,
@@ -175,6 +178,27 @@ impl TryFrom<Keys> for Edit {
             return Err(format!("{rest} does not belong in this edit"));
         }
         Ok(edit)
+    }
+}
+
+// With `serde(try_from)` an error would get the line of the whole list, not that of the edit.
+impl<'de> Deserialize<'de> for Edit {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(EditVisitor)
+    }
+}
+
+struct EditVisitor;
+
+impl<'de> Visitor<'de> for EditVisitor {
+    type Value = Edit;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("an edit such as { delete = \"path\" }")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<Edit, M::Error> {
+        Keys::deserialize(MapAccessDeserializer::new(map))?.try_into().map_err(de::Error::custom)
     }
 }
 

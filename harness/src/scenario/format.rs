@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::{Bytes, Edit};
 use crate::model::{DirectoryRenames, Script, Upstream};
@@ -24,11 +24,27 @@ pub struct Scenario {
     pub about: String,
     /// What the people in the story wanted, where no merge can know it.
     pub intent_note: Option<String>,
+    #[serde(default, deserialize_with = "strict_upstream")]
     pub upstream: Option<Upstream>,
     #[serde(rename = "commit")]
     pub commits: Vec<CommitSpec>,
     #[serde(rename = "merge")]
     pub merges: Vec<MergeSpec>,
+}
+
+/// Rows may gain fields, so [`Upstream`] itself would pass over a misspelt key.
+fn strict_upstream<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Upstream>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Keys {
+        id: Option<String>,
+        version: Option<String>,
+        commit: Option<String>,
+        license: Option<String>,
+        url: Option<String>,
+    }
+    let Keys { id, version, commit, license, url } = Keys::deserialize(input)?;
+    Ok(Some(Upstream { id, version, commit, license, url, unpinned: false }))
 }
 
 /// A commit starts from its first parent's tree.
@@ -49,6 +65,7 @@ pub struct CommitSpec {
 pub struct MergeSpec {
     /// Appended to the id; needed when a file has several merges.
     pub name: Option<String>,
+    #[serde(deserialize_with = "exactly_two")]
     pub sides: [String; 2],
     /// Only merge the second side into the first.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -60,6 +77,12 @@ pub struct MergeSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub git: Vec<ResultSpec>,
     pub script: Option<Script>,
+}
+
+/// The TOML reader would fill an array and ignore the rest of the list.
+fn exactly_two<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[String; 2], D::Error> {
+    let sides = Vec::deserialize(deserializer)?;
+    sides.try_into().map_err(|_| de::Error::custom("`sides` must name exactly two commits"))
 }
 
 /// Statements about a result, in either direction. Whatever is left out is free.
@@ -110,9 +133,20 @@ impl Scenario {
 /// What is wrong with a scenario, and the table that it is in.
 #[derive(Debug)]
 pub(super) struct Problem {
-    /// Array keys and indexes, outermost first.
+    /// Keys, outermost first, each with an index that counts if its value is an array.
     pub place: Vec<(&'static str, usize)>,
     pub cause: String,
+}
+
+impl Problem {
+    pub fn at(key: &'static str, cause: String) -> Self {
+        Self { place: vec![(key, 0)], cause }
+    }
+
+    pub fn inside(mut self, key: &'static str, index: usize) -> Self {
+        self.place.insert(0, (key, index));
+        self
+    }
 }
 
 impl From<Problem> for crate::Error {

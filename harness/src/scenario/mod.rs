@@ -2,6 +2,7 @@
 
 mod bytes;
 mod cases;
+mod check;
 mod compile;
 mod edit;
 mod format;

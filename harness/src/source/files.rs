@@ -24,7 +24,7 @@ pub fn embedded_cases(group: &str) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     let files = EMBEDDED.get_dir(group).into_iter().flat_map(Dir::files);
     for file in files.filter(|file| is_scenario(file.path())) {
-        let text = String::from_utf8_lossy(file.contents()).replace("\r\n", "\n");
+        let text = String::from_utf8_lossy(file.contents());
         let id = file.path().with_extension("");
         let provenance = Provenance { id: &id.to_string_lossy(), group, origin };
         cases.extend(Scenario::parse(&text, file.path())?.into_cases(provenance));

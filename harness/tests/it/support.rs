@@ -62,3 +62,13 @@ pub fn git(folder: &Path, args: &[&str]) -> String {
     command.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(args);
     finish(&mut command).exits(0).stdout.trim().to_owned()
 }
+
+/// Settings for a property test that tries the same inputs on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
