@@ -8,20 +8,30 @@ use super::remote::MAIN;
 use super::session::{Session, during_setup};
 use crate::model::{Changes, Failure, ObjectId, Script, ScriptStep, path};
 
-/// Brings main to theirs and the branch to ours.
-pub(super) fn prepare<'s>(session: &'s Session) -> Result<Checkout<'s>, Failure> {
-    prepare_up_to(session, session.input.ours, session.input.theirs)
+/// A pushed branch, and whether Oak stored the scenario's tree for it.
+type Prepared<'s> = (Checkout<'s>, Result<(), Failure>);
+
+/// Brings main to theirs and the branch to ours, and fetches main. That fetch does not depend on
+/// the branch's tree, so its failure counts even where Oak cannot store that tree.
+pub(super) fn prepare_and_fetch<'s>(session: &'s Session) -> Result<Checkout<'s>, Failure> {
+    let (checkout, stored) = build(session, session.input.ours, session.input.theirs)?;
+    checkout.run(&["fetch"])?;
+    stored.map(|()| checkout)
 }
 
 /// Brings the branch to `tip` and main to `main`.
-pub(super) fn prepare_up_to<'s>(
+pub(super) fn prepare<'s>(
     session: &'s Session,
     tip: ObjectId,
     main: ObjectId,
 ) -> Result<Checkout<'s>, Failure> {
-    let input = session.input;
-    during_setup(|| match (input.script, input.bases) {
-        (Some((script, named)), _) => Play::act(session, script, named, [tip, main]),
+    let (checkout, stored) = build(session, tip, main)?;
+    stored.map(|()| checkout)
+}
+
+fn build<'s>(session: &'s Session, tip: ObjectId, main: ObjectId) -> Result<Prepared<'s>, Failure> {
+    during_setup(|| match (session.input.script, session.input.bases) {
+        (Some((script, named)), _) => Ok((Play::act(session, script, named, [tip, main])?, Ok(()))),
         (None, &[fork]) => squash(session, fork, tip, main),
         (None, _) => Err(Failure::Unsupported("Oak takes only sides with one merge base".into())),
     })
@@ -33,14 +43,13 @@ fn squash<'s>(
     fork: ObjectId,
     tip: ObjectId,
     main: ObjectId,
-) -> Result<Checkout<'s>, Failure> {
+) -> Result<Prepared<'s>, Failure> {
     check_limits(session, fork, main, &[tip])?;
     session.publish_main(main)?;
     let tree = session.tree_of(tip)?;
     let mut checkout = session.branch(fork, tree)?;
-    let stored = session.push(&mut checkout)?;
-    session.confirm(stored.unwrap_or(session.tree_of(fork)?), tree, "commit")?;
-    Ok(checkout)
+    let stored = session.push(&mut checkout)?.unwrap_or(session.tree_of(fork)?);
+    Ok((checkout, session.confirm(stored, tree, "commit")))
 }
 
 fn check_limits(

@@ -7,6 +7,7 @@ use reqwest::StatusCode;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::branch;
 use super::checkout::Checkout;
 use super::cli::milliseconds;
 use super::pull::Prediction;
@@ -24,11 +25,8 @@ enum Ruling {
     Refused(String),
 }
 
-pub(super) fn measure(
-    session: &Session,
-    checkout: &mut Checkout,
-    trace: &mut Trace,
-) -> Result<Outcome, Failure> {
+pub(super) fn measure(session: &Session, trace: &mut Trace) -> Result<Outcome, Failure> {
+    let checkout = &mut branch::prepare(session, session.input.ours, session.input.theirs)?;
     // The client's fetch serves only the prediction, so its failure is not the server's.
     let fetched = checkout.attempt(&["fetch"])?.complaint.is_none();
     let prediction = fetched.then(|| Prediction::ask(checkout)).transpose()?;

@@ -113,7 +113,7 @@ impl Oak {
             session.require_hosted_merge()?;
         }
         match (self.merger, spec) {
-            (Merger::Client, None) => pull::measure(&session, &branch::prepare(&session)?, trace),
+            (Merger::Client, None) => pull::measure(&session, trace),
             (Merger::Client, Some(_)) => {
                 Err(Failure::Unsupported("a test of the server: run it on oak-hosted".into()))
             }

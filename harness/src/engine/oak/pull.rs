@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::branch;
 use super::checkout::Checkout;
 use super::cli::Reply;
 use super::remote::{FileMode, MAIN};
@@ -40,12 +41,8 @@ impl Prediction {
     }
 }
 
-pub(super) fn measure(
-    session: &Session,
-    checkout: &Checkout,
-    trace: &mut Trace,
-) -> Result<Outcome, Failure> {
-    checkout.run(&["fetch"])?;
+pub(super) fn measure(session: &Session, trace: &mut Trace) -> Result<Outcome, Failure> {
+    let checkout = &branch::prepare_and_fetch(session)?;
     let prediction = Prediction::ask(checkout)?;
     let merged = Pull { session, checkout, trace }.merge();
     prediction.record(&merged, trace);

@@ -19,6 +19,10 @@ use crate::engine::MergeInput;
 use crate::model::{Entry, Failure, Files, ObjectId, Repo, Store, path};
 use crate::{IoContext, Result};
 
+/// How `oak clone` refuses a name anywhere in the history, and one that leaves no room for the
+/// suffix of its temporary files.
+const IMPORT_LIMITS: [&str; 2] = ["Invalid path", "File name too long"];
+
 pub(super) struct Session<'a> {
     pub lab: &'a Lab,
     pub input: &'a MergeInput<'a>,
@@ -97,9 +101,8 @@ impl<'a> Session<'a> {
         let folder = self.folder(name);
         fs::create_dir(&folder).at(&folder)?;
         let cloned = self.cli.attempt(&self.folder, &["clone", &source, name])?;
-        if let Some(refusal) =
-            cloned.complaint.as_ref().filter(|said| said.contains("Invalid path"))
-        {
+        let is_limit = |said: &&String| IMPORT_LIMITS.iter().any(|limit| said.contains(limit));
+        if let Some(refusal) = cloned.complaint.as_ref().filter(is_limit) {
             return Err(Failure::Unsupported(format!("Oak cannot import the history: {refusal}")));
         }
         let said = cloned.succeeded()?.stdout.to_str_lossy().into_owned();

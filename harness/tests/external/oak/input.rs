@@ -86,6 +86,7 @@ fn links_lead_no_write_outside(oak: &Oak) {
         [keep, &to_folder, inside],
         [keep, &to_file, plain],
         [&to_folder, keep, &replace(inside)],
+        [inside, keep, &replace(&to_folder)],
         [&to_file, keep, &replace(plain)],
         [inside, &replace(&to_folder), &replace(r#"{ write = "d/new", lines = 1 }"#)],
         [inside, &replace(&to_folder), r#"{ change = "d/file", line = 1, text = "b" }"#],

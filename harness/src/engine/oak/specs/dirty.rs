@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
-use crate::engine::oak::branch::{first_parent, prepare_up_to};
+use crate::engine::oak::branch::{first_parent, prepare};
 use crate::engine::oak::session::{Session, during_setup};
 use crate::model::{Entry, Failure, Outcome, Store, Trace, path};
 
@@ -29,7 +29,7 @@ pub(super) fn pull_over(
         (Mover::Merge | Mover::Main, &[_]) => (ours, None),
         _ => return Err(Failure::Setup("script: side A has the wrong number of parents".into())),
     };
-    let branch = prepare_up_to(session, first_parent(session, uncommitted)?, session.input.theirs)?;
+    let branch = prepare(session, first_parent(session, uncommitted)?, session.input.theirs)?;
     let mut second = branch.duplicate(&session.folder("second"))?;
     if let Some(pushed) = pushed {
         during_setup(|| session.check_in(&mut second, session.tree_of(pushed)?))?;

@@ -6,7 +6,7 @@ mod dirty;
 mod races;
 
 use super::session::Session;
-use super::{branch, hosted, pull};
+use super::{hosted, pull};
 use crate::model::{Failure, HostedSpec, Outcome, Trace, path};
 
 pub(super) fn run(
@@ -17,7 +17,7 @@ pub(super) fn run(
     use self::dirty::Mover;
     use self::races::{First, Release};
     match spec {
-        HostedSpec::Merge => hosted::measure(session, &mut branch::prepare(session)?, trace),
+        HostedSpec::Merge => hosted::measure(session, trace),
         HostedSpec::ClientAgrees => client_agrees(session, trace),
         HostedSpec::MergesTogether => races::two_merges(session, Release::Together, trace),
         HostedSpec::MergeOvertaken => races::two_merges(session, Release::RivalFirst, trace),
@@ -39,7 +39,7 @@ pub(super) fn run(
 
 fn client_agrees(session: &Session, trace: &mut Trace) -> Result<Outcome, Failure> {
     let twin = Session::new(session.lab, session.input, session.cli.log)?;
-    let client = pull::measure(&twin, &branch::prepare(&twin)?, &mut Trace::default())?;
+    let client = pull::measure(&twin, &mut Trace::default())?;
     let server = run(session, HostedSpec::Merge, trace)?;
     let mut disputed = session.store.changes(client.tree, server.tree)?;
     disputed.extend(

@@ -8,7 +8,7 @@ use std::sync::mpsc::channel;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::engine::oak::branch::{first_parent, prepare_up_to};
+use crate::engine::oak::branch::{first_parent, prepare};
 use crate::engine::oak::checkout::Checkout;
 use crate::engine::oak::cli::Reply;
 use crate::engine::oak::hosted::land;
@@ -56,7 +56,7 @@ pub(super) fn two_merges(
 ) -> Result<Outcome, Failure> {
     let (ours, theirs) = (session.input.ours, session.input.theirs);
     let main = first_parent(session, theirs)?;
-    let branch = prepare_up_to(session, ours, main)?;
+    let branch = prepare(session, ours, main)?;
     let rival = during_setup(|| {
         let mut rival = session.import(main, "rival")?;
         session.check_in(&mut rival, session.tree_of(theirs)?)?;
@@ -84,7 +84,7 @@ pub(super) fn push_and_merge(
 ) -> Result<Outcome, Failure> {
     let (ours, theirs) = (session.input.ours, session.input.theirs);
     let (parent, tree) = (first_parent(session, ours)?, session.tree_of(ours)?);
-    let branch = prepare_up_to(session, parent, theirs)?;
+    let branch = prepare(session, parent, theirs)?;
     let mut second = branch.duplicate(&session.folder("second"))?;
     let late = during_setup(|| second.commit(session.store, tree).and_then(|()| second.head()))?;
     let (merge_said, push_said) = match first {
