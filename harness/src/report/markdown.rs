@@ -2,7 +2,7 @@
 
 use super::digest::Digest;
 use super::findings::{Finding, Sighting};
-use super::row::{FileVersion, FileVersions};
+use super::row::{FileVersion, FileVersions, MergeResult, Row};
 use super::table::{Line, class_lines, law_lines, one_line, rows, shortened};
 use super::tally::{BugRows, Noted};
 use crate::model::Mode;
@@ -95,15 +95,27 @@ fn case(Sighting { example: row, .. }: &Sighting) -> Vec<String> {
     let mut blocks = vec![bullets(reasons.chain(findings).collect(), FILES_SHOWN * 2)];
     if let Some(evidence) = row.evidence.as_ref().filter(|it| !it.files.is_empty()) {
         let headings = ["Path", "Base", "Ours", "Theirs", "Git", &row.engine.name].map(text);
-        let files = evidence.files.iter().take(FILES_SHOWN).map(file_line);
+        let files = evidence.files.iter().take(FILES_SHOWN).map(|file| file_line(file, row));
         blocks.push(table(headings.into(), "---", files));
+        let is_cut = evidence.truncated || evidence.files.len() > FILES_SHOWN;
+        blocks.extend(is_cut.then(|| "The case has more than this table shows.".to_owned()));
     }
-    let fence = backticks(&row.repro, 3);
-    blocks.push(format!("{fence}sh\n{}\n{fence}", row.repro));
+    let repro = portable_repro(row);
+    let fence = backticks(&repro, 3);
+    blocks.push(format!("{fence}sh\n{repro}\n{fence}"));
     blocks
 }
 
-fn file_line(file: &FileVersions) -> Vec<String> {
+/// The page is read on other machines, where the path of the binary that ran means nothing.
+fn portable_repro(row: &Row) -> String {
+    let program = shlex::Shlex::new(&row.repro).next();
+    let program = program.filter(|program| row.harness.is_some() && program.starts_with('/'));
+    let quoted = program.as_deref().and_then(|program| shlex::try_quote(program).ok());
+    let arguments = quoted.and_then(|quoted| row.repro.strip_prefix(&*quoted));
+    arguments.map_or_else(|| row.repro.clone(), |arguments| format!("mergeproof{arguments}"))
+}
+
+fn file_line(file: &FileVersions, row: &Row) -> Vec<String> {
     let cell = |version: &Option<FileVersion>| {
         let Some(version) = version else { return "absent".to_owned() };
         let content = match &version.text {
@@ -117,8 +129,13 @@ fn file_line(file: &FileVersions) -> Vec<String> {
             format!("{content} ({})", version.mode.octal())
         }
     };
-    let versions = [&file.base, &file.ours, &file.theirs, &file.git, &file.engine];
-    [code(&file.path)].into_iter().chain(versions.map(cell)).collect()
+    let inputs = [&file.base, &file.ours, &file.theirs].map(cell);
+    let results = [(&file.git, &row.git_result), (&file.engine, &row.engine_result)];
+    let results = results.map(|(version, result)| match result {
+        Some(MergeResult { clean: Some(_), .. }) => cell(version),
+        _ => "no result".to_owned(),
+    });
+    [code(&file.path)].into_iter().chain(inputs).chain(results).collect()
 }
 
 fn pins(digest: &Digest, labels: &[&str]) -> Vec<String> {

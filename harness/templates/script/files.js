@@ -47,7 +47,7 @@ function lineElement({ change, text }, version) {
     return point < 32 ? String.fromCodePoint(0x2400 + point) : `\\u{${point.toString(16)}}`;
   });
   const isUnended = text !== null && !text.endsWith("\n") && version.mode.startsWith("100");
-  return el("span", { class: change }, visible, isUnended && el("i", { class: "quiet" }, " no final newline"));
+  return el("span", { class: text === null ? "gap" : change }, visible, isUnended && el("i", { class: "quiet" }, " no final newline"));
 }
 
 /**

@@ -66,6 +66,19 @@ fn a_bug_that_a_row_names_stays_known_unless_a_file_is_given() {
 }
 
 #[test]
+fn markdown_tells_a_failed_merge_from_an_absent_file_and_names_no_local_binary() {
+    let folder = Folder::new();
+    let mut failed = wrong("e@1", "x", &["engine_error:no"]);
+    failed["harness"] = json!({ "version": "1", "sha256": "0" });
+    failed["repro"] = "'/my tools/mp' run '--only=x y'".into();
+    failed["git_result"] = json!({ "clean": true });
+    failed["evidence"] = json!({ "files": [{ "path": "p" }] });
+    folder.rows("run.jsonl", &[failed]);
+    let page = folder.run("report run.jsonl").exits(0).stdout;
+    has_in_order(&page, &["| absent | no result |", "\nmergeproof run '--only=x y'\n"]);
+}
+
+#[test]
 fn junit_fails_what_cargo_test_would() {
     let folder = mixed_run();
     folder.run("report run.jsonl --known-bugs known_bugs.json --junit j").exits(0);
