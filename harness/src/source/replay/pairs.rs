@@ -84,7 +84,8 @@ mod tests {
             let lines = rows.iter().map(|(id, (a, b))| format!("{a}{gap}{b}{gap}{id}"));
             let text = lines.collect::<Vec<_>>().join(&ending);
             let read = parse(&text).unwrap().into_iter().map(|(_, pair)| pair);
-            prop_assert!(read.eq(rows.iter().map(|(id, (ours, theirs))| Pair { ours, theirs, id })));
+            let written = rows.iter().map(|(id, (ours, theirs))| Pair { ours, theirs, id });
+            prop_assert!(read.eq(written));
         }
     }
 }
