@@ -1,8 +1,11 @@
 //! The base that two sides' changes are measured from.
 
+use std::collections::BTreeSet;
+
+use super::similarity::Similarity;
 use super::{text, trivial_merge};
 use crate::Result;
-use crate::model::{Changes, Entry, Mode, ObjectId, Store, is_binary};
+use crate::model::{BString, Changes, Difference, Entry, Mode, ObjectId, Store, is_binary, path};
 
 #[derive(Clone, Debug)]
 pub struct Ancestry {
@@ -12,6 +15,10 @@ pub struct Ancestry {
     pub tree: ObjectId,
     /// The tree of each base, if there are several.
     pub(super) rival_trees: Vec<ObjectId>,
+    /// The trees that those were merged from.
+    pub(super) older_trees: Vec<ObjectId>,
+    /// Paths at which `tree` is right only for an engine that follows no renames.
+    pub(super) uncertain: BTreeSet<BString>,
 }
 
 impl Ancestry {
@@ -19,35 +26,81 @@ impl Ancestry {
         let bases = store.merge_bases(a, &[b])?;
         let rivals = bases.iter().filter(|_| bases.len() > 1);
         let rival_trees = rivals.map(|id| Ok(store.commit(*id)?.tree)).collect::<Result<_>>()?;
-        Ok(Self { tree: merged_tree(store, &bases)?, bases, rival_trees })
+        let (older_trees, uncertain) = Default::default();
+        let tree = store.empty_tree();
+        let mut ancestry = Self { tree, bases: bases.clone(), rival_trees, older_trees, uncertain };
+        ancestry.tree = ancestry.merged_tree(store, &bases)?;
+        Ok(ancestry)
     }
 
     /// Whether an entry of [`Ancestry::tree`] stands for a conflict between the bases.
     pub fn is_disputed(entry: Entry) -> bool {
         entry.id.is_null()
     }
+
+    fn merged_tree(&mut self, store: &Store, commits: &[ObjectId]) -> Result<ObjectId> {
+        let Some(first) = commits.first() else { return Ok(store.empty_tree()) };
+        let disputed = Entry { mode: Mode::Gitlink, id: store.hash().null() };
+        let mut merged = store.commit(*first)?.tree;
+        for (count, next) in commits.iter().enumerate().skip(1) {
+            let bases = store.merge_bases(*next, &commits[..count])?;
+            for base in &bases {
+                self.older_trees.push(store.commit(*base)?.tree);
+            }
+            let base = self.merged_tree(store, &bases)?;
+            let differences = store.differences(&[base, merged, store.commit(*next)?.tree])?;
+            self.uncertain.extend(perhaps_renamed(store, &differences)?.into_iter().cloned());
+            let mut changes = Changes::new();
+            for at in &differences {
+                let (base, sides) = (at.entries[0], [at.entries[1], at.entries[2]]);
+                let undecided = sides[0] != sides[1] && at.entries.contains(&Some(disputed));
+                let entry = match trivial_merge(base, sides) {
+                    _ if undecided => Some(disputed),
+                    Some(entry) => entry,
+                    None => Some(merged_file(store, base, sides)?.unwrap_or(disputed)),
+                };
+                changes.insert(at.path.clone(), entry);
+            }
+            let files: Changes = changes
+                .iter()
+                .filter(|(_, it)| it.is_some())
+                .map(|(at, it)| (at.clone(), *it))
+                .collect();
+            for file in files.keys() {
+                // One base has a file where the other has a directory.
+                for (inside, _) in path::below(&files, file) {
+                    changes.extend([file, inside].map(|at| (at.clone(), Some(disputed))));
+                }
+            }
+            merged = store.edit_tree(merged, &changes)?;
+        }
+        Ok(merged)
+    }
 }
 
-fn merged_tree(store: &Store, commits: &[ObjectId]) -> Result<ObjectId> {
-    let Some(first) = commits.first() else { return Ok(store.empty_tree()) };
-    let disputed = Entry { mode: Mode::Gitlink, id: store.hash().null() };
-    let mut merged = store.commit(*first)?.tree;
-    for (count, next) in commits.iter().enumerate().skip(1) {
-        let base = merged_tree(store, &store.merge_bases(*next, &commits[..count])?)?;
-        let mut changes = Changes::new();
-        for at in store.differences(&[base, merged, store.commit(*next)?.tree])? {
-            let (base, sides) = (at.entries[0], [at.entries[1], at.entries[2]]);
-            let undecided = sides[0] != sides[1] && at.entries.contains(&Some(disputed));
-            let entry = match trivial_merge(base, sides) {
-                _ if undecided => Some(disputed),
-                Some(entry) => entry,
-                None => Some(merged_file(store, base, sides)?.unwrap_or(disputed)),
-            };
-            changes.insert(at.path, entry);
+/// New files of one base that may be an old file which the other base changed. What they hold
+/// in the merge of the bases depends on an engine's rename detection.
+fn perhaps_renamed<'a>(
+    store: &Store,
+    differences: &'a [Difference],
+) -> Result<BTreeSet<&'a BString>> {
+    let (mut similarity, mut renamed) = (Similarity::new(store), BTreeSet::new());
+    for (mover, other) in [(1, 2), (2, 1)] {
+        let gone = differences.iter().filter(|at| at.entries[mover].is_none());
+        let sources =
+            gone.filter_map(|at| at.entries[0].filter(|old| at.entries[other] != Some(*old)));
+        for old in sources {
+            for at in differences.iter().filter(|at| at.entries[0].is_none()) {
+                let Some(new) = at.entries[mover] else { continue };
+                if [old, new].into_iter().any(Ancestry::is_disputed)
+                    || similarity.is_plausible(old, new)?
+                {
+                    renamed.insert(&at.path);
+                }
+            }
         }
-        merged = store.edit_tree(merged, &changes)?;
     }
-    Ok(merged)
+    Ok(renamed)
 }
 
 fn merged_file(

@@ -24,7 +24,7 @@ pub struct Audit {
 
 pub fn audit(merge: &Merge, outcome: &Outcome, git: Option<&Outcome>, unit: Unit) -> Result<Audit> {
     let table = Table::new(merge, outcome, git)?;
-    let mut auditor = Auditor::new(merge, &table, unit);
+    let mut auditor = Auditor::new(&table, unit);
     auditor.check_paths()?;
     auditor.check_shape();
     let lost = !auditor.findings.is_empty();
@@ -46,7 +46,6 @@ pub fn audit(merge: &Merge, outcome: &Outcome, git: Option<&Outcome>, unit: Unit
 }
 
 struct Auditor<'a> {
-    merge: &'a Merge<'a>,
     table: &'a Table<'a>,
     unit: Unit,
     /// Rows that the path-by-path merge does not explain, and why.
@@ -61,9 +60,8 @@ struct Auditor<'a> {
 }
 
 impl<'a> Auditor<'a> {
-    fn new(merge: &'a Merge<'a>, table: &'a Table<'a>, unit: Unit) -> Self {
+    fn new(table: &'a Table<'a>, unit: Unit) -> Self {
         Self {
-            merge,
             table,
             unit,
             suspects: BTreeMap::new(),
@@ -93,15 +91,20 @@ impl<'a> Auditor<'a> {
             disputed.filter(|row| row.result.is_some()).collect();
         for (at, flaws) in self.suspects.clone() {
             let (row, strands) = (&table.rows[at], self.strands_through(at)?);
-            let family: Vec<&Row> = family(table, at, &strands);
-            if self.explained_by_moves(at, &strands)? {
+            let family = family(table, at, &strands);
+            let (accounted, carried) = self.followed_through_moves(at, &strands)?;
+            if accounted && carried {
                 continue;
-            } else if !row.is_untouched() && family.iter().any(|row| table.near_conflict(row)) {
-                self.suspended.insert(at);
-            } else if !row.is_untouched()
-                && !has_markers(&flaws)
-                && family.iter().all(|row| row.follows_git())
+            }
+            let may_have_moved = flaws.iter().all(Flaw::may_come_of_a_move);
+            let is_pending = family.iter().any(|row| table.near_conflict(row));
+            let stayed_put = row.disputed && strands.is_empty();
+            if may_have_moved
+                && is_pending
+                && (accounted || row.follows_git() || is_parked(table, at, &strands))
             {
+                self.suspended.insert(at);
+            } else if may_have_moved && !stayed_put && family.iter().all(|row| row.follows_git()) {
                 need_only_survive.push(row);
             } else {
                 self.accuse(at, flaws, &strands)?;
@@ -122,9 +125,9 @@ impl<'a> Auditor<'a> {
         Ok(())
     }
 
-    /// Whether what the result holds at the row is some file's merge, and what each side had
-    /// there went into one.
-    fn explained_by_moves(&self, at: usize, strands: &[Strand]) -> Result<bool> {
+    /// Whether what the result holds at the row is some file's merge, and whether what each side
+    /// had there went into one.
+    fn followed_through_moves(&self, at: usize, strands: &[Strand]) -> Result<(bool, bool)> {
         let rows = &self.table.rows;
         let row = &rows[at];
         let mut accounted = row.result.is_none();
@@ -143,16 +146,22 @@ impl<'a> Auditor<'a> {
                 }
             }
         }
-        Ok(accounted && carried == [true; 2])
+        Ok((accounted, carried == [true; 2]))
     }
 
     fn is_merged_at(&self, strand: &Strand, home: usize) -> Result<bool> {
         let rows = &self.table.rows;
-        let left_behind = |at: &usize| *at != home && rows[*at].result == rows[home].result;
-        let is_copy = strand.base.is_none()
-            && strand.sides.iter().flatten().any(|at| {
-                left_behind(at) && rows[*at].sides.contains(&None) && !rows[*at].follows_git()
-            });
+        // A file that a directory rename carried here must not have stayed behind as well.
+        let is_copy = Side::BOTH.into_iter().any(|side| {
+            let origin =
+                strand.sides[side.index()].filter(|at| *at != home && Some(*at) != strand.base);
+            origin.filter(|_| strand.homes[side.index()].contains(&home)).is_some_and(|at| {
+                let row = &rows[at];
+                row.result == row.side(side)
+                    && row.side(side.other()).is_none()
+                    && !row.follows_git()
+            })
+        });
         Ok(rows[home].result.is_some()
             && !rows[home].conflicted
             && !is_copy
@@ -220,9 +229,8 @@ impl<'a> Auditor<'a> {
             return Ok(true);
         }
         let mut family = family(table, at, &self.strands_through(at)?);
-        let homes: BTreeSet<&[u8]> = family.iter().map(|row| &row.path[..]).collect();
-        let displaced =
-            |row: &&Row| row.conflicted && homes.contains(self.merge.undisplaced(&row.path));
+        let homes: BTreeSet<_> = family.iter().map(|row| row.home()).collect();
+        let displaced = |row: &&Row| row.conflicted && homes.contains(row.home());
         family.extend(table.rows.iter().filter(displaced));
         law.shows_one_opaque_side(&family)
     }
@@ -267,6 +275,14 @@ fn family<'t>(table: &'t Table, at: usize, strands: &[Strand]) -> Vec<&'t Row> {
     rows.into_iter().map(|at| &table.rows[at]).collect()
 }
 
-fn has_markers(flaws: &[Flaw]) -> bool {
-    flaws.iter().any(|flaw| matches!(flaw, Flaw::Markers { .. }))
+/// Whether the row holds a side's file just as it was, waiting for a conflict nearby to be settled.
+fn is_parked(table: &Table, at: usize, strands: &[Strand]) -> bool {
+    let row = &table.rows[at];
+    Side::BOTH.into_iter().any(|side| {
+        let carried_here = strands.iter().filter(|strand| strand.homes[side.index()].contains(&at));
+        let mut origins = carried_here.filter_map(|strand| strand.sides[side.index()]);
+        let is_own =
+            row.result == row.side(side) && (row.changed_by(side) || table.near_conflict(row));
+        is_own || origins.any(|origin| table.rows[origin].side(side) == row.result)
+    })
 }

@@ -40,7 +40,11 @@ impl<'a> ConflictLaw<'a> {
     /// Two binaries, symlinks or gitlinks cannot share a file, so showing one of them is enough.
     pub fn shows_one_opaque_side(&self, family: &[&Row]) -> Result<bool> {
         let binary = family.iter().any(|row| row.git_says == GitSays::BinaryConflict);
-        if !binary && self.table.all_text(family.iter().flat_map(|row| row.inputs()))? {
+        let inputs = || family.iter().flat_map(|row| row.inputs());
+        // Some engines take whatever is not UTF-8 for binary.
+        let is_plain = self.table.all_text(inputs())?
+            && self.contents(inputs())?.iter().all(|it| it.is_utf8());
+        if is_plain && !binary {
             return Ok(false);
         }
         let versions = self.contents(family.iter().flat_map(|row| row.sides).flatten())?;

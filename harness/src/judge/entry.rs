@@ -10,6 +10,14 @@ use crate::model::{Entry, Mode};
 
 /// The row's `base` and `sides` need not come from its own path: see `moves`.
 pub fn check(table: &Table, row: &Row, unit: Unit) -> Result<Checked> {
+    if let Some(base) = row.base_without_renames {
+        let plain =
+            Row { base: Some(base), disputed: false, base_without_renames: None, ..row.clone() };
+        let checked = check(table, &plain, unit)?;
+        if checked.flaws.is_empty() {
+            return Ok(checked);
+        }
+    }
     let check = Check { table, row, unit };
     let settled = match row.sides {
         [ours, theirs] if ours == theirs => Some(ours),
@@ -101,7 +109,8 @@ impl Check<'_> {
         }
         let mode_flaw = match trivial_merge(base.map(|b| b.mode), sides.map(|s| Some(s.mode))) {
             Some(Some(mode)) => mode_flaw(mode, result.mode),
-            _ => Some(Flaw::ExecutableBitLost),
+            // With no mode to start from, setting the bit is the only change that was made.
+            _ => mode_flaw(Mode::Executable, result.mode),
         };
         let settled = trivial_merge(base.map(|b| b.id), sides.map(|side| Some(side.id))).flatten();
         let mut checked = match settled {
@@ -145,7 +154,8 @@ impl Check<'_> {
         let row = self.row;
         let git_conflicts = matches!(row.git_says, GitSays::Conflict | GitSays::BinaryConflict);
         if let Some(winner) = Side::BOTH.into_iter().find(|side| row.side(*side) == row.result) {
-            return Ok(Vec::from_iter(git_conflicts.then(|| Flaw::SilentPick(winner.other()))));
+            let lost = git_conflicts || self.holds_more_than_result(winner.other())?;
+            return Ok(Vec::from_iter(lost.then(|| Flaw::ResolutionLost(winner.other()))));
         }
         let Some(result) = row.result else { return Ok(vec![Flaw::FileLost]) };
         if let Some(flaw) = self.markers(result)? {
@@ -156,6 +166,18 @@ impl Check<'_> {
         let invented = text::bare_lines(&merged).find(|line| !known.contains(line));
         let invented = invented.filter(|_| self.unit == Unit::Lines);
         Ok(Vec::from_iter(invented.map(|line| Flaw::LineInvented(line.into()))))
+    }
+
+    /// Whether the side has content that neither a merge base nor the result has.
+    fn holds_more_than_result(&self, side: Side) -> Result<bool> {
+        let known = || self.row.ancestors().chain(self.row.result);
+        let version = self.row.side(side).filter(|own| known().all(|entry| entry.id != own.id));
+        let Some(version) = version else { return Ok(false) };
+        let Some(text) = self.table.text(version)? else { return Ok(true) };
+        let known =
+            known().map(|entry| self.table.store.content(entry)).collect::<Result<Vec<_>>>()?;
+        let known = text::line_set(&known);
+        Ok(text::bare_lines(&text).any(|line| !known.contains(line)))
     }
 
     fn markers(&self, result: Entry) -> Result<Option<Flaw>> {

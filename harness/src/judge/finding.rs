@@ -6,7 +6,7 @@ use bstr::BString;
 
 use crate::model::path;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Side {
     Ours,
     Theirs,
@@ -39,6 +39,8 @@ pub enum Flaw {
     FileLost,
     /// The side whose version lost.
     SilentPick(Side),
+    /// The side whose answer to a conflict between the merge bases lost.
+    ResolutionLost(Side),
     LineDropped(BString),
     LineResurrected(BString),
     ExecutableBitLost,
@@ -67,6 +69,11 @@ pub struct Finding {
 }
 
 impl Flaw {
+    /// Whether a rename that Git saw, and we did not, could make a sound result look like this.
+    pub(super) fn may_come_of_a_move(&self) -> bool {
+        !matches!(self, Self::Markers { .. } | Self::UntouchedFileLost | Self::UntouchedFileChanged)
+    }
+
     /// The reason's code and detail.
     pub fn kind(&self) -> (&'static str, &'static str) {
         const LOST: &str = "lost_change";
@@ -77,6 +84,7 @@ impl Flaw {
             Self::EditLost(_) => (LOST, "edit"),
             Self::FileLost => (LOST, "file"),
             Self::SilentPick(_) => (LOST, "silent_pick"),
+            Self::ResolutionLost(_) => (LOST, "resolution"),
             Self::LineDropped(_) => (LOST, "dropped_line"),
             Self::LineResurrected(_) => (LOST, "resurrected_line"),
             Self::UntouchedFileLost => (LOST, "untouched_file"),
@@ -125,6 +133,10 @@ impl fmt::Display for Finding {
             Flaw::SilentPick(side) => {
                 write!(out, "the sides disagree, and {side} lost without a conflict")
             }
+            Flaw::ResolutionLost(side) => write!(
+                out,
+                "the merge bases conflict here, and how {side} settled that is silently gone"
+            ),
             Flaw::LineDropped(line) => write!(out, "{} should be there and is gone", quoted(line)),
             Flaw::LineResurrected(line) => write!(out, "{} was removed and is back", quoted(line)),
             Flaw::ExecutableBitLost => {

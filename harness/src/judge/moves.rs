@@ -4,14 +4,14 @@
 
 use std::cmp::Reverse;
 
-use bstr::{BStr, ByteSlice};
+use bstr::BStr;
 use foldhash::{HashMap, HashSet};
 
 use super::Side;
-use super::similarity::{PLAUSIBLE, Profile};
+use super::similarity::{PLAUSIBLE, Similarity};
 use super::table::{Row, Table};
 use crate::Result;
-use crate::model::{Entry, ObjectId, path};
+use crate::model::path;
 
 /// Many identical files would otherwise be paired in every way.
 const TARGETS_KEPT: usize = 12;
@@ -37,7 +37,9 @@ impl Strand {
         Row {
             base: source.and_then(|row| row.base),
             disputed: source.is_some_and(|row| row.disputed),
+            base_without_renames: source.and_then(|row| row.base_without_renames),
             rivals: source.map_or(Vec::new(), |row| row.rivals.clone()),
+            older: source.map_or(Vec::new(), |row| row.older.clone()),
             sides: Side::BOTH.map(|side| rows[self.sides[side.index()]?].side(side)),
             ..rows[home].clone()
         }
@@ -51,7 +53,7 @@ pub fn strands(table: &Table, notable: impl Fn(usize) -> bool) -> Result<Vec<Str
     let mut strands = Vec::new();
     for (at, row) in rows.iter().enumerate() {
         let contested = Side::BOTH.iter().all(|side| row.changed_by(*side));
-        if row.ancestors().next().is_none() || !contested || !row.sides.contains(&None) {
+        if !contested || !row.sides.contains(&None) {
             continue;
         }
         let ours = finder.whereabouts(at, Side::Ours, &notable)?;
@@ -59,15 +61,17 @@ pub fn strands(table: &Table, notable: impl Fn(usize) -> bool) -> Result<Vec<Str
         for sides in ours.iter().flat_map(|ours| theirs.iter().map(|theirs| [*ours, *theirs])) {
             // A side that left the file in place is content with the other's name for it.
             let namer = |side: Side| if sides[side.index()] == at { side.other() } else { side };
-            let homes = Side::BOTH.map(namer).map(|side| finder.homes(sides[side.index()], side));
+            let [ours, theirs] =
+                Side::BOTH.map(namer).map(|side| finder.homes(sides[side.index()], side));
+            let homes = [ours?, theirs?];
             strands.push(Strand { base: Some(at), sides: sides.map(Some), homes });
         }
     }
     for side in Side::BOTH {
-        for &at in &finder.added[side.index()] {
+        for at in finder.added[side.index()].clone().into_iter().filter(|at| !rows[*at].disputed) {
             let mut strand = Strand { base: None, sides: [None; 2], homes: Default::default() };
             strand.sides[side.index()] = Some(at);
-            strand.homes[side.index()] = finder.homes(at, side);
+            strand.homes[side.index()] = finder.homes(at, side)?;
             strands.push(strand);
         }
     }
@@ -77,34 +81,31 @@ pub fn strands(table: &Table, notable: impl Fn(usize) -> bool) -> Result<Vec<Str
 struct Finder<'a> {
     table: &'a Table<'a>,
     added: [Vec<usize>; 2],
-    /// Directories out of which, and into which, each side moved something.
-    vacated: [HashSet<&'a BStr>; 2],
-    filled: [HashSet<&'a BStr>; 2],
+    /// The directories, with their slash, out of which each side took a file.
+    vacated: [HashSet<&'a [u8]>; 2],
     by_name: HashMap<&'a BStr, Vec<usize>>,
-    profiles: HashMap<ObjectId, Profile>,
+    similarity: Similarity<'a>,
+    /// Whether a side moved a file from one directory to another.
+    directory_moves: HashMap<(Side, &'a [u8], &'a [u8]), bool>,
 }
 
 impl<'a> Finder<'a> {
     fn new(table: &'a Table<'a>) -> Self {
         let rows = &table.rows;
-        let added = Side::BOTH.map(|side| {
-            let is_added = |at: &usize| rows[*at].base.is_none() && rows[*at].side(side).is_some();
-            (0..rows.len()).filter(is_added).collect::<Vec<_>>()
-        });
-        let vacated = Side::BOTH.map(|side| {
-            let gone = rows.iter().filter(|row| row.side(side).is_none() && row.changed_by(side));
-            gone.flat_map(|row| path::ancestors(&row.path)).collect()
-        });
-        let filled = added
-            .each_ref()
-            .map(|added| added.iter().flat_map(|at| path::ancestors(&rows[*at].path)).collect());
+        let added = Side::BOTH
+            .map(|side| (0..rows.len()).filter(|at| is_added(&rows[*at], side)).collect());
         let mut by_name: HashMap<_, Vec<usize>> = HashMap::default();
         for (at, row) in rows.iter().enumerate() {
             if row.conflicted || row.result.is_some() || row.git.is_some() {
-                by_name.entry(path::file_name(&row.path)).or_default().push(at);
+                by_name.entry(path::file_name(row.home())).or_default().push(at);
             }
         }
-        Self { table, added, vacated, filled, by_name, profiles: HashMap::default() }
+        let vacated = Side::BOTH.map(|side| {
+            let removed = rows.iter().filter(|row| is_removed(row, side));
+            removed.flat_map(|row| directories(&row.path)).collect()
+        });
+        let similarity = Similarity::new(table.store);
+        Self { table, added, vacated, by_name, similarity, directory_moves: HashMap::default() }
     }
 
     /// Where `side` may have the file that the base has at `source`.
@@ -120,12 +121,7 @@ impl<'a> Finder<'a> {
         }
         let mut targets = Vec::new();
         for at in self.added[side.index()].clone() {
-            let mut score = 0;
-            for (old, new) in
-                rows[source].ancestors().filter_map(|old| Some((old, rows[at].side(side)?)))
-            {
-                score = score.max(self.similarity(old, new)?);
-            }
+            let score = self.resemblance(&rows[source], &rows[at], side)?;
             let same_name = path::file_name(&rows[at].path) == path::file_name(&rows[source].path);
             if score >= PLAUSIBLE {
                 targets.push((Reverse((notable(at), score, same_name)), at));
@@ -135,34 +131,74 @@ impl<'a> Finder<'a> {
         Ok(targets.into_iter().take(TARGETS_KEPT).map(|(_, at)| at).collect())
     }
 
-    fn similarity(&mut self, old: Entry, new: Entry) -> Result<usize> {
-        if old.id == new.id {
-            return Ok(100);
-        }
-        for entry in [old, new] {
-            if !self.profiles.contains_key(&entry.id) {
-                self.profiles.insert(entry.id, Profile::of(&self.table.store.content(entry)?));
-            }
-        }
-        Ok(self.profiles[&old.id].percent_shared(&self.profiles[&new.id]))
+    /// In percent, how much `side`'s file at `target` is like what `source` once held.
+    fn resemblance(&mut self, source: &Row, target: &Row, side: Side) -> Result<usize> {
+        let Some(new) = target.side(side) else { return Ok(0) };
+        let mut versions = source.ancestors().chain(source.older.iter().copied());
+        versions.try_fold(0, |best, old| Ok(best.max(self.similarity.percent(old, new)?)))
     }
 
     /// The path at which `side` put a file, then those to which a directory renamed by the other
     /// side may carry it.
-    fn homes(&self, at: usize, side: Side) -> Vec<usize> {
-        let (rows, other) = (&self.table.rows, side.other().index());
+    fn homes(&mut self, at: usize, side: Side) -> Result<Vec<usize>> {
+        let rows = &self.table.rows;
         let path = &rows[at].path;
-        let renamed: Vec<&BStr> =
-            path::ancestors(path).filter(|dir| self.vacated[other].contains(dir)).collect();
-        let carries_to = |home: &[u8], old: &BStr| {
-            let rest = &path[old.len()..];
-            let new = home.strip_suffix(rest);
-            home == &rest[1..] || new.is_some_and(|new| self.filled[other].contains(new.as_bstr()))
-        };
-        let namesakes = self.by_name.get(path::file_name(path)).filter(|_| !renamed.is_empty());
-        let carried = namesakes.into_iter().flatten().copied().filter(|home| {
-            *home != at && renamed.iter().any(|old| carries_to(&rows[*home].path, old))
-        });
-        std::iter::once(at).chain(carried).collect()
+        let mut homes = vec![at];
+        for old in directories(path) {
+            let namesakes = self
+                .by_name
+                .get(path::file_name(path))
+                .filter(|_| self.vacated[side.other().index()].contains(old));
+            for home in namesakes.cloned().unwrap_or_default() {
+                let new = rows[home].home().strip_suffix(&path[old.len()..]);
+                let new = new.filter(|new| *new != old && (new.is_empty() || new.ends_with(b"/")));
+                if let Some(new) = new
+                    && self.moved_directory(side.other(), old, new)?
+                {
+                    homes.push(home);
+                }
+            }
+        }
+        Ok(homes)
     }
+
+    /// Whether `side` may have moved a file from some folder of `old` to the same one of `new`.
+    /// Both end in a slash, except the root.
+    fn moved_directory(&mut self, side: Side, old: &'a [u8], new: &'a [u8]) -> Result<bool> {
+        if let Some(known) = self.directory_moves.get(&(side, old, new)) {
+            return Ok(*known);
+        }
+        let table = self.table;
+        let mut moved = false;
+        'search: for source in table.starting_with(old).iter().filter(|row| is_removed(row, side)) {
+            let folder = [
+                new,
+                &source.path[old.len()..source.path.len() - path::file_name(&source.path).len()],
+            ]
+            .concat();
+            let is_target =
+                |row: &&Row| is_added(row, side) && !row.path[folder.len()..].contains(&b'/');
+            for target in table.starting_with(&folder).iter().filter(is_target) {
+                moved = self.resemblance(source, target, side)? >= PLAUSIBLE;
+                if moved {
+                    break 'search;
+                }
+            }
+        }
+        self.directory_moves.insert((side, old, new), moved);
+        Ok(moved)
+    }
+}
+
+fn is_added(row: &Row, side: Side) -> bool {
+    row.base.is_none() && row.side(side).is_some()
+}
+
+fn is_removed(row: &Row, side: Side) -> bool {
+    row.side(side).is_none() && row.changed_by(side)
+}
+
+/// The directories that hold `path`, each with its slash.
+fn directories(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    path::ancestors(path).map(|directory| &path[..=directory.len()])
 }

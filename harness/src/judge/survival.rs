@@ -72,7 +72,10 @@ fn accounted(
     side: Side,
 ) -> impl Iterator<Item = Entry> {
     table.rows.iter().flat_map(move |row| {
-        let superseded = move |old: &Entry| row.side(side.other()) != Some(*old);
-        column(row).into_iter().chain(row.ancestors().filter(superseded))
+        let superseded = move |old: &Entry| row.disputed || row.side(side.other()) != Some(*old);
+        column(row)
+            .into_iter()
+            .chain(row.ancestors().filter(superseded))
+            .chain(row.older.iter().copied())
     })
 }

@@ -20,11 +20,17 @@ pub struct Table<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Row {
     pub path: BString,
+    /// How much of the path is left without a conflict's `~LABEL`.
+    pub home_length: usize,
     pub base: Option<Entry>,
     /// The merge bases conflict here, so no change can be told from its absence.
     pub disputed: bool,
+    /// Where the dispute is only over a rename, the base for an engine that follows none.
+    pub base_without_renames: Option<Entry>,
     /// What each of several merge bases holds.
     pub rivals: Vec<Entry>,
+    /// What the bases' own bases hold.
+    pub older: Vec<Entry>,
     pub sides: [Option<Entry>; 2],
     pub result: Option<Entry>,
     /// What a person sees while the conflicts are open.
@@ -45,6 +51,10 @@ pub enum GitSays {
 }
 
 impl Row {
+    pub fn home(&self) -> &BStr {
+        self.path[..self.home_length].as_bstr()
+    }
+
     pub fn side(&self, side: Side) -> Option<Entry> {
         self.sides[side.index()]
     }
@@ -80,9 +90,11 @@ impl<'a> Table<'a> {
         let git_tree = git.unwrap_or(outcome).tree;
         let [ours, theirs] = merge.trees;
         let mut trees = vec![merge.ancestry.tree, ours, theirs, outcome.tree, shown, git_tree];
-        trees.extend(&merge.ancestry.rival_trees);
+        let Ancestry { rival_trees, older_trees, .. } = merge.ancestry;
+        trees.extend(rival_trees.iter().chain(older_trees));
         let differences = merge.store.differences(&trees)?.into_iter();
-        let mut rows: Vec<Row> = differences.map(|at| row(at.path, &at.entries)).collect();
+        let mut rows: Vec<Row> =
+            differences.map(|at| row(at.path, &at.entries, rival_trees.len())).collect();
 
         let conflicts = outcome.conflicts.keys().map(|path| merge.undisplaced(path).as_bstr());
         let conflicts: BTreeSet<&BStr> = conflicts.collect();
@@ -98,6 +110,10 @@ impl<'a> Table<'a> {
             git_conflicts.map(|(path, kinds)| (merge.undisplaced(path), kinds)).collect();
         for row in &mut rows {
             let home = merge.undisplaced(&row.path);
+            if merge.ancestry.uncertain.contains(&row.path) && row.base.is_some() {
+                (row.disputed, row.base_without_renames) = (true, row.base.take());
+            }
+            row.home_length = home.len();
             row.conflicted = conflicts.contains(home.as_bstr());
             row.git_says = match git_conflicts.get(home) {
                 Some(kinds) if kinds.iter().any(|k| k == "CONFLICT (binary)") => {
@@ -114,6 +130,11 @@ impl<'a> Table<'a> {
 
     pub fn find(&self, path: &[u8]) -> Option<usize> {
         find(&self.rows, path)
+    }
+
+    pub fn starting_with(&self, prefix: &[u8]) -> &[Row] {
+        let rest = &self.rows[self.rows.partition_point(|row| row.path.as_bytes() < prefix)..];
+        &rest[..rest.partition_point(|row| row.path.starts_with(prefix))]
     }
 
     /// Whether the row is conflicted, or is a file or directory in the way of a path that is.
@@ -143,7 +164,8 @@ fn find(rows: &[Row], path: &[u8]) -> Option<usize> {
     rows.binary_search_by(|row| row.path.as_bytes().cmp(path)).ok()
 }
 
-fn row(path: BString, entries: &[Option<Entry>]) -> Row {
+fn row(path: BString, entries: &[Option<Entry>], bases: usize) -> Row {
+    let (rivals, older) = entries[6..].split_at(bases);
     let disputed = entries[0].is_some_and(Ancestry::is_disputed);
     Row {
         path,
@@ -153,7 +175,8 @@ fn row(path: BString, entries: &[Option<Entry>]) -> Row {
         result: entries[3],
         shown: entries[4],
         git: entries[5],
-        rivals: entries[6..].iter().flatten().copied().collect(),
+        rivals: rivals.iter().flatten().copied().collect(),
+        older: older.iter().flatten().copied().filter(|_| disputed).collect(),
         ..Row::default()
     }
 }

@@ -1,5 +1,7 @@
 //! The output of `git merge-tree --write-tree -z --messages`.
 
+use std::collections::BTreeMap;
+
 use bstr::{BStr, BString, ByteSlice};
 
 use crate::model::{Conflicts, ObjectId, Outcome};
@@ -71,7 +73,15 @@ impl<'a> Fields<'a> {
             }
         }
         messages.retain(|message| message.kind.starts_with_str(CONFLICT));
-        for message in &messages {
+        // Messages may name a file as it was called before a directory displaced it.
+        let displaced = messages.iter().filter_map(|message| match message.paths[..] {
+            [new, old] if message.kind == "CONFLICT (file/directory)" => Some((old, new)),
+            _ => None,
+        });
+        let displaced: BTreeMap<&BStr, &BStr> =
+            displaced.filter(|(old, _)| !conflicts.contains_key(*old)).collect();
+        for message in &mut messages {
+            message.paths.iter_mut().for_each(|path| *path = displaced.get(path).unwrap_or(path));
             attach(&mut conflicts, message);
         }
         let prose = messages.iter().map(|message| message.prose.trim_end().to_str_lossy().into());

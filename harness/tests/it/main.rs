@@ -4,6 +4,7 @@ mod catalog;
 mod engines;
 mod gate;
 mod gitoxide;
+mod judge;
 mod oak;
 mod replay;
 mod reports;

@@ -1,4 +1,4 @@
-//! Searches every way of aligning three texts for one under which diff3 gives a fourth.
+//! Searches the sensible ways of aligning three texts for one under which diff3 gives a fourth.
 //!
 //! A diff3 cuts the texts into chunks, with at least one line between them that all share. In a
 //! chunk, one side equals the base and the result takes the other, or both sides are the same.
@@ -6,7 +6,11 @@
 use foldhash::{HashMap, HashSet};
 use gix::diff::blob::Token;
 
+use super::pairings::Pairings;
+
 const STATE_BUDGET: usize = 400_000;
+/// A longer text is searched piece by piece.
+const SHORT_TEXT: usize = 300;
 /// Lines on each side of a unique line that must agree before a long text is cut there.
 const ANCHOR_CONTEXT: usize = 3;
 
@@ -17,10 +21,12 @@ type Position = [usize; 4];
 const ALL: &[usize] = &[0, 1, 2, 3];
 /// For each kind of chunk, the two sets of texts that must read the same in it.
 const CHUNKS: [[&[usize]; 2]; 3] = [[&[0, 2], &[1, 3]], [&[0, 1], &[2, 3]], [&[0], &[1, 2, 3]]];
+const SAME_CHANGE: usize = 2;
 
 /// `None` if the search ran out of budget.
 pub fn exists(texts: Four) -> Option<bool> {
-    if let Some(answer) = search(texts, &mut { STATE_BUDGET }) {
+    let is_short = texts.iter().all(|text| text.len() <= SHORT_TEXT);
+    if let Some(answer) = is_short.then(|| search(texts, &mut { STATE_BUDGET })).flatten() {
         return Some(answer);
     }
     let mut budget = STATE_BUDGET + texts[0].len();
@@ -47,6 +53,17 @@ fn search(texts: Four, budget: &mut usize) -> Option<bool> {
         }
         Some(at)
     };
+    let pairings = [1, 2].map(|side| Pairings::new(texts[0], texts[side]));
+    let for_both =
+        |holds: &dyn Fn(&Pairings, usize) -> bool| holds(&pairings[0], 1) && holds(&pairings[1], 2);
+    let shared = |at: Position| {
+        advance(at, ALL).filter(|_| for_both(&|it, side| it.can_pair((at[0], at[side]))))
+    };
+    // What both sides removed or added must be a change that both of their diffs could show.
+    let is_sensible = |kind, at: Position, next: Position| {
+        kind != SAME_CHANGE
+            || for_both(&|it, side| it.can_pass((at[0], at[side]), (next[0], next[side])))
+    };
     let mut seen = HashSet::default();
     let mut pending: Vec<(Position, Option<usize>)> = vec![([0; 4], None)];
     while let Some((at, chunk)) = pending.pop() {
@@ -59,10 +76,11 @@ fn search(texts: Four, budget: &mut usize) -> Option<bool> {
         *budget = budget.checked_sub(1)?;
         for kind in chunk.map_or(0..CHUNKS.len(), |kind| kind..kind + 1).rev() {
             let steps = CHUNKS[kind].iter().filter_map(|together| advance(at, together));
+            let steps = steps.filter(|next| is_sensible(kind, at, *next));
             pending.extend(steps.map(|next| (next, Some(kind))));
         }
         // Pushed last, so tried first: most lines are shared.
-        pending.extend(advance(at, ALL).map(|next| (next, None)));
+        pending.extend(shared(at).map(|next| (next, None)));
     }
     Some(false)
 }

@@ -1,12 +1,13 @@
 //! Whether a text is a merge of three others.
 //!
 //! Counting lines finds and names a flaw, but only for the diff alignments that we compute. So
-//! before it accuses, the judge searches all alignments for one that gives the result.
+//! before it accuses, the judge searches other alignments for one that gives the result.
 
 mod alignment;
 mod counts;
 mod edits;
 pub mod markers;
+mod pairings;
 mod words;
 
 use std::rc::Rc;

@@ -6,7 +6,7 @@ use gix::diff::blob::Algorithm;
 
 use super::Texts;
 use super::edits::Lines;
-use crate::judge::Flaw;
+use crate::judge::{Flaw, Side};
 
 /// Separators, brackets and quotes, which a formatter adds and drops.
 const LAYOUT: &[u8] = b",;()[]{}\"'";
@@ -54,7 +54,24 @@ pub fn first_flaw(texts: &Texts) -> Option<Flaw> {
         Count { removed: [0, 0], .. } => Flaw::LineDoubled(word.into()),
         _ => Flaw::LineResurrected(word.into()),
     });
-    flaws.min()
+    flaws.min().or_else(|| lost_reordering(texts))
+}
+
+/// A side that only reordered words changes no count, so its loss shows only as a result that
+/// reads exactly as the other side does.
+fn lost_reordering(texts: &Texts) -> Option<Flaw> {
+    let [base, ours, theirs, result] = [texts.base, texts.sides[0], texts.sides[1], texts.result]
+        .map(|text| words(text).collect::<Vec<_>>());
+    let (loser, lost) = match (result == ours, result == theirs) {
+        (true, false) => (Side::Theirs, theirs),
+        (false, true) => (Side::Ours, ours),
+        _ => return None,
+    };
+    let sorted = |mut words: Vec<_>| {
+        words.sort_unstable();
+        words
+    };
+    (lost != base && sorted(lost) == sorted(base)).then_some(Flaw::SilentPick(loser))
 }
 
 /// Runs of letters and digits, and single signs.

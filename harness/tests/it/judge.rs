@@ -1,0 +1,129 @@
+//! The judge must accuse no correct engine, and miss no planted fault.
+
+mod path_level;
+mod planted;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mergeproof::engine::Engine;
+use mergeproof::model::{Case, Class, Direction};
+use mergeproof::oracle::Git;
+use mergeproof::run::{Bench, Trial};
+use mergeproof::search::generate::{draw, recipes};
+use mergeproof::source::Catalog;
+
+use self::path_level::PathLevel;
+use self::planted::FAULTS;
+
+/// `MERGEPROOF_PROOF_CASES=100000` runs the whole proof.
+fn generated_cases() -> Vec<Case> {
+    let count: u64 = std::env::var("MERGEPROOF_PROOF_CASES").map_or(3000, |n| n.parse().unwrap());
+    let strategy = recipes(Default::default());
+    let case = |number| Case {
+        id: format!("generated number {number}"),
+        ..draw(&strategy, 2027, number).sketch().to_case(&Direction::BOTH)
+    };
+    (0..count / 2).map(case).collect()
+}
+
+fn catalog(groups: &[&str]) -> Vec<Case> {
+    let groups: Vec<String> = groups.iter().map(|group| (*group).to_owned()).collect();
+    Catalog::load(&groups, &[]).unwrap().cases
+}
+
+fn each_trial(engines: Vec<Arc<dyn Engine>>, cases: &[Case], mut visit: impl FnMut(&Trial)) {
+    let scratch = mergeproof::sys::interrupt::Scratch::temporary().unwrap();
+    let bench = Bench::new(
+        Git::locate(None).unwrap(),
+        engines,
+        scratch.path().into(),
+        Duration::from_secs(600),
+    );
+    for chunk in cases.chunks(256) {
+        bench
+            .examine(&chunk.iter().collect::<Vec<_>>())
+            .unwrap()
+            .trials
+            .iter()
+            .for_each(&mut visit);
+    }
+}
+
+fn accusations_of_path_level(cases: &[Case]) -> Vec<String> {
+    let mut accusations = Vec::new();
+    each_trial(vec![Arc::new(PathLevel)], cases, |trial| {
+        let verdict = &trial.judged[0].verdict;
+        // Git dies on a few generated merges, which leaves nothing to compare with.
+        if verdict.class == Class::EngineWrong
+            || (verdict.class == Class::HarnessError && trial.git.is_ok())
+        {
+            accusations.push(format!(
+                "{} {:?}",
+                trial.case.directional_id(trial.direction),
+                verdict.reasons
+            ));
+        }
+    });
+    accusations
+}
+
+#[test]
+fn a_correct_engine_without_renames_is_never_wrong_on_the_catalog() {
+    assert_eq!(accusations_of_path_level(&catalog(&[])), [""; 0]);
+}
+
+#[test]
+fn a_correct_engine_without_renames_is_never_wrong_on_generated_cases() {
+    assert_eq!(accusations_of_path_level(&generated_cases()), [""; 0]);
+}
+
+#[test]
+fn every_planted_fault_is_caught_for_the_right_reason() {
+    let mut cases = catalog(&["text", "field", "t64xx", "native"]);
+    cases.extend(catalog(&["matrix"]).into_iter().step_by(7));
+    // The laws must find them without a scenario's help.
+    cases.iter_mut().for_each(|case| case.expect = None);
+    let faulty = FAULTS.iter().map(|fault| Arc::new(*fault) as Arc<dyn Engine>);
+    let engines = [Arc::new(PathLevel) as Arc<dyn Engine>].into_iter().chain(faulty).collect();
+    let (mut caught, mut missed) = (BTreeSet::new(), Vec::new());
+    each_trial(engines, &cases, |trial| {
+        for (fault, judged) in FAULTS.iter().zip(&trial.judged[1..]) {
+            let verdict = &judged.verdict;
+            if verdict.class == Class::EngineWrong {
+                caught.extend(
+                    verdict
+                        .reasons
+                        .iter()
+                        .any(|it| it.starts_with(fault.reason))
+                        .then_some(fault.name),
+                );
+            } else if is_beyond_doubt(trial)
+                && verdict.class != Class::EqualToGit
+                && verdict.laws.false_conflict == Some(false)
+            {
+                missed.push(format!(
+                    "{} {} {:?}",
+                    fault.name,
+                    trial.case.directional_id(trial.direction),
+                    verdict.reasons
+                ));
+            }
+        }
+    });
+    let uncaught: Vec<_> =
+        FAULTS.iter().map(|fault| fault.name).filter(|name| !caught.contains(name)).collect();
+    assert_eq!(uncaught, [""; 0]);
+    assert_eq!(missed, [""; 0]);
+    assert!(FAULTS.len() >= 25);
+}
+
+/// Git and the correct engine agree on a clean merge, so any other clean result is a fault,
+/// unless equal lines leave room for another alignment.
+fn is_beyond_doubt(trial: &Trial) -> bool {
+    let repeats = ["repeated", "equal-lines"].iter().any(|word| trial.case.id.contains(word));
+    let correct = &trial.judged[0];
+    let is_clean = correct.attempt.result.as_ref().is_ok_and(|outcome| outcome.is_clean());
+    correct.verdict.class == Class::EqualToGit && is_clean && !repeats
+}
