@@ -1,0 +1,183 @@
+//! Finds the losses that are already on a branch.
+
+use bstr::ByteSlice;
+use foldhash::HashSet;
+
+use super::change::{Change, File, Intent};
+use super::config::Config;
+use super::declare::subject;
+use super::finding::{Aftermath, Finding, Report};
+use super::fork::Fork;
+use super::lines::keys;
+use super::past::{Delta, Past, delta_at};
+use super::review::Review;
+use super::target::Target;
+use super::timeline::Timeline;
+use super::{DEEPEN, Options, Repository};
+use crate::model::{Commit, ObjectId};
+use crate::{Error, Result};
+
+/// Reviews each first-parent commit of `tip` that `since` lacks, as `guard` would have before it
+/// landed. A merge is also held against each of its other parents.
+pub fn audit(
+    repository: &Repository,
+    since: Option<ObjectId>,
+    tip: ObjectId,
+    options: &Options,
+) -> Result<Report> {
+    let store = repository.store();
+    let past = &Past::new(&store, &repository.shallow);
+    let config = &Config::of(&store, past.commit(tip)?.tree)?;
+    let range = since.map(|since| past.fork(since, tip)).transpose()?;
+    let range: Option<HashSet<ObjectId>> = range.map(|fork| fork.theirs.iter().copied().collect());
+    let audit = Audit { past, config, options, timeline: Timeline::new(past, tip) };
+    let mut report = Report::default();
+    let mut position = 0;
+    while let Some(landing) = audit.timeline.landing(position)?
+        && range.as_ref().is_none_or(|range| range.contains(&landing.id))
+    {
+        match audit.landing(position) {
+            Ok(found) => report.absorb(found),
+            Err(missing @ Error::MissingObject(_)) => {
+                report.unanswered.push(format!("{}: {missing}", landing.id));
+            }
+            Err(error) => return Err(error),
+        }
+        position += 1;
+    }
+    forget_repairs(&mut report.findings);
+    report.unanswered.dedup();
+    Ok(Report { audited: Some(position), ..report })
+}
+
+struct Audit<'a> {
+    past: &'a Past<'a>,
+    config: &'a Config,
+    options: &'a Options,
+    timeline: Timeline<'a>,
+}
+
+impl Audit<'_> {
+    fn landing(&self, position: usize) -> Result<Report> {
+        let id = self.timeline.at(position).id;
+        let commit = self.past.commit(id)?;
+        if self.past.is_cut(id)? {
+            let unanswered = vec![format!("this shallow clone ends at {id}: {DEEPEN}")];
+            return Ok(Report { unanswered, ..Report::default() });
+        }
+        let Some((&first, sides)) = commit.parents.split_first() else {
+            return Ok(Report::default());
+        };
+        let forks = sides.iter().map(|side| self.past.fork(first, *side));
+        let forks: Vec<_> = forks.collect::<Result<_>>()?;
+        let commits: Vec<_> = forks.iter().flat_map(|fork| &fork.theirs).copied().collect();
+        let commits = [&[id], &commits[..]].concat();
+        let mut report =
+            self.review(&commits).of_tree(&self.timeline, position + 1, commit.tree)?;
+        for (&side, fork) in sides.iter().zip(&forks) {
+            self.hold_against_side(id, side, fork, &mut report)?;
+        }
+        for finding in report.findings.iter_mut().chain(&mut report.excused) {
+            self.follow_up(finding, position, &commit)?;
+        }
+        Ok(report)
+    }
+
+    fn review<'a>(&'a self, commits: &'a [ObjectId]) -> Review<'a> {
+        Review { past: self.past, config: self.config, options: self.options, commits }
+    }
+
+    /// Looks for the side's own work in the merge. Whatever the other parents changed since the
+    /// fork was meant, so only what the merge itself lost is a finding.
+    fn hold_against_side(
+        &self,
+        id: ObjectId,
+        side: ObjectId,
+        fork: &Fork,
+        report: &mut Report,
+    ) -> Result<()> {
+        let (past, merge) = (self.past, self.past.commit(id)?);
+        let tree = |id| past.commit(id).map(|commit| commit.tree);
+        let Some(&base) = fork.bases.first() else {
+            return Ok(());
+        };
+        let (landed, mut files) = (past.deltas_of(id)?, Vec::new());
+        for offered in past.deltas(tree(base)?, tree(side)?)?.iter() {
+            let taken = delta_at(&landed, &offered.path);
+            if !self.is_taken(offered, taken)? {
+                let merged = past.store.entry(merge.tree, &offered.path)?;
+                let file = File { target: offered.after, merged, ..offered.into() };
+                files.extend(Some(file).filter(|file| file.target != file.merged));
+            }
+        }
+        if files.is_empty() {
+            return Ok(());
+        }
+        let mut meant = Vec::new();
+        for &other in merge.parents.iter().filter(|other| **other != side) {
+            for &base in &fork.bases {
+                meant.push(past.deltas(tree(base)?, tree(other)?)?);
+            }
+        }
+        let change = Change::of_files(past, files, landed, Some(Intent::new(&meant)));
+        let timeline = Timeline::new(past, side);
+        let target = Target::new(past, &timeline, 0, self.options.history_window)?;
+        let commits = [id];
+        let review = self.review(&commits);
+        let mut undone = review.search(&change, &target, report)?;
+        for undone in &mut undone {
+            undone.undos.retain(|undo| {
+                let landing = timeline.at(undone.steps[undo.step].position);
+                undo.detector.blames_merge() && fork.theirs.contains(&landing.id)
+            });
+        }
+        undone.retain(|undone| !undone.undos.is_empty());
+        review.judge(&change, &target, undone, report)
+    }
+
+    /// The usual case, which is cheap to see: the merge does to the file all that the side did.
+    fn is_taken(&self, offered: &Delta, taken: Option<&Delta>) -> Result<bool> {
+        let Some(taken) = taken else {
+            return Ok(false);
+        };
+        if taken.after == offered.after {
+            return Ok(true);
+        }
+        let edits = [offered, taken].map(|delta| self.past.edit(delta.before, delta.after));
+        let [offered, taken] = edits;
+        Ok(offered?.zip(taken?).is_some_and(|(offered, taken)| {
+            keys(offered.added()).is_subset(&keys(taken.added()))
+                && keys(offered.removed()).is_subset(&keys(taken.removed()))
+        }))
+    }
+
+    fn follow_up(&self, finding: &mut Finding, position: usize, commit: &Commit) -> Result<()> {
+        let sequel = finding.loss.sequel(self.past, &self.timeline, position)?;
+        if let Some(by_patch) = finding.loss.by_patch.clone().filter(|_| sequel.edited_since) {
+            finding.restore = by_patch;
+        }
+        finding.blocking &= sequel.repaired_by.is_none();
+        finding.audit = Some(Aftermath {
+            commit: self.timeline.at(position).id.to_string(),
+            subject: subject(&commit.message.to_str_lossy()).to_owned(),
+            unrepaired: sequel.repaired_by.is_none(),
+            repaired_by: sequel.repaired_by.map(|id| id.to_string()),
+        });
+        Ok(())
+    }
+}
+
+/// A repair undoes the commit that lost the work, which is no further loss.
+fn forget_repairs(findings: &mut Vec<Finding>) {
+    let mut repairs = HashSet::default();
+    let mut kept = Vec::new();
+    for finding in findings.drain(..).rev() {
+        let Aftermath { commit, repaired_by, .. } = finding.audit.clone().expect("followed up");
+        let mut undone = finding.commits.iter().map(|undone| undone.landed_by.clone());
+        if !undone.all(|loss| repairs.contains(&(loss, commit.clone()))) {
+            repairs.extend(repaired_by.map(|repair| (commit, repair)));
+            kept.push(finding);
+        }
+    }
+    findings.extend(kept.into_iter().rev());
+}

@@ -1,0 +1,161 @@
+//! The change under review: what it does to the target's files, and what its commits meant to do.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use bstr::BString;
+use foldhash::{HashMap, HashSet};
+
+use super::lines::keys;
+use super::past::{Delta, Past, content};
+use super::renames::renames;
+use crate::Result;
+use crate::model::path::file_name;
+use crate::model::{Entry, ObjectId};
+
+/// A file of the target and what takes its place.
+#[derive(Clone, Debug)]
+pub struct File {
+    pub target_path: BString,
+    /// Differs from `target_path` when the change renames the file.
+    pub path: BString,
+    pub target: Option<Entry>,
+    pub merged: Option<Entry>,
+}
+
+impl From<&Delta> for File {
+    fn from(delta: &Delta) -> Self {
+        let (target_path, path) = (delta.path.clone(), delta.path.clone());
+        Self { target_path, path, target: delta.before, merged: delta.after }
+    }
+}
+
+/// The keys of the lines that some edits remove and add.
+#[derive(Default)]
+pub struct Traffic {
+    pub removed: HashSet<u64>,
+    pub added: HashSet<u64>,
+}
+
+impl Traffic {
+    pub fn of<'a>(past: &Past, deltas: impl IntoIterator<Item = &'a Delta>) -> Result<Self> {
+        let mut traffic = Self::default();
+        for delta in deltas {
+            if let Some(edit) = past.edit(delta.before, delta.after)? {
+                traffic.removed.extend(keys(edit.removed()));
+                traffic.added.extend(keys(edit.added()));
+            }
+        }
+        Ok(traffic)
+    }
+}
+
+/// What people did on purpose, as opposed to what happened while they merged.
+pub struct Intent {
+    /// By file name, so that a file is found in another directory too.
+    deltas: HashMap<BString, Vec<Delta>>,
+}
+
+impl Intent {
+    pub fn new(changes: &[Rc<[Delta]>]) -> Self {
+        let mut deltas: HashMap<BString, Vec<Delta>> = HashMap::default();
+        for delta in changes.iter().flat_map(|deltas| deltas.iter()) {
+            deltas.entry(file_name(&delta.path).into()).or_default().push(delta.clone());
+        }
+        Self { deltas }
+    }
+
+    /// The changes of the commits that are not merges.
+    pub fn of(past: &Past, commits: &[ObjectId]) -> Result<Self> {
+        let mut changes = Vec::new();
+        for &id in commits {
+            if past.commit(id)?.parents.len() < 2 {
+                changes.push(past.deltas_of(id)?);
+            }
+        }
+        Ok(Self::new(&changes))
+    }
+
+    pub fn about<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a Delta> {
+        let is_ours = |delta: &&Delta| [&file.path, &file.target_path].contains(&&delta.path);
+        self.namesakes(file).filter(is_ours)
+    }
+
+    fn namesakes<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a Delta> {
+        let (old, new) = (file_name(&file.target_path), file_name(&file.path));
+        let names = [Some(old), (old != new).then_some(new)].into_iter().flatten();
+        names.filter_map(|name| self.deltas.get(name)).flatten()
+    }
+
+    /// What may have been done to the file under another path: to files of its name, or for a
+    /// renamed file to any.
+    pub fn for_any_file_like<'a>(&'a self, file: &'a File) -> Vec<&'a Delta> {
+        match file.path == file.target_path {
+            true => self.namesakes(file).collect(),
+            false => self.deltas.values().flatten().collect(),
+        }
+    }
+
+    /// Whether some commit started from this content of the file.
+    pub fn has_seen(&self, file: &File, version: Option<Entry>) -> bool {
+        self.namesakes(file).any(|delta| content(delta.before) == content(version))
+    }
+
+    /// Whether commits lead from the target's content to the merged one, with no merge between.
+    pub fn leads(&self, file: &File) -> bool {
+        let mut reached = vec![content(file.target)];
+        let mut at = 0;
+        while let Some(&from) = reached.get(at) {
+            for delta in self.namesakes(file).filter(|delta| content(delta.before) == from) {
+                if !reached.contains(&content(delta.after)) {
+                    reached.push(content(delta.after));
+                }
+            }
+            at += 1;
+        }
+        reached.contains(&content(file.merged))
+    }
+}
+
+pub struct Change<'a> {
+    pub past: &'a Past<'a>,
+    pub files: Vec<File>,
+    /// Everything it changes, where lines that leave one of `files` may turn up again.
+    deltas: Rc<[Delta]>,
+    traffic: OnceCell<Traffic>,
+    /// `None` when no merge had a hand in the change, so that all of it was meant.
+    pub intent: Option<Intent>,
+}
+
+impl<'a> Change<'a> {
+    pub fn new(past: &'a Past<'a>, deltas: Rc<[Delta]>, intent: Option<Intent>) -> Result<Self> {
+        let mut files: Vec<Option<File>> = deltas.iter().map(|delta| Some(delta.into())).collect();
+        for (source, at) in renames(past, &deltas)? {
+            let (path, merged) = (deltas[at].path.clone(), deltas[at].after);
+            files[at] = files[source].take().map(|source| File { path, merged, ..source });
+        }
+        Ok(Self::of_files(past, files.into_iter().flatten().collect(), deltas, intent))
+    }
+
+    pub fn of_files(
+        past: &'a Past<'a>,
+        files: Vec<File>,
+        deltas: Rc<[Delta]>,
+        intent: Option<Intent>,
+    ) -> Self {
+        Self { past, files, deltas, traffic: OnceCell::new(), intent }
+    }
+
+    /// Whether the change puts this very content at some path.
+    pub fn brings(&self, entry: Entry) -> bool {
+        self.deltas.iter().any(|delta| content(delta.after) == Some(entry.id))
+    }
+
+    pub fn traffic(&self) -> Result<&Traffic> {
+        if let Some(traffic) = self.traffic.get() {
+            return Ok(traffic);
+        }
+        let traffic = Traffic::of(self.past, self.deltas.iter())?;
+        Ok(self.traffic.get_or_init(|| traffic))
+    }
+}

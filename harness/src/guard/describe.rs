@@ -1,0 +1,147 @@
+//! Puts a finding into words: the commits, the lines and the way back.
+
+use bstr::ByteSlice;
+use gix::objs::{CommitRefIter, Kind};
+
+use super::declare::subject;
+use super::finding::{Excerpt, Finding, UndoneCommit};
+use super::lines::{Edit, Line, keys};
+use super::origin::Work;
+use super::past::Past;
+use super::repair::Loss;
+use super::target::Target;
+use super::undo::{Undo, Undone};
+use crate::Result;
+use crate::model::{Entry, ObjectId, path};
+
+const EXCERPT_LINES: usize = 5;
+const EXCERPT_WIDTH: usize = 160;
+
+/// A note without evidence; weighing it comes after.
+pub fn describe(
+    past: &Past,
+    target: &Target,
+    undone: &Undone,
+    works: &[Work],
+    now: i64,
+) -> Result<Finding> {
+    let file = &undone.file;
+    let undos: Vec<&Undo> = undone.of(works).collect();
+    let mut detectors: Vec<_> = undos.iter().map(|undo| undo.detector).collect();
+    detectors.sort_unstable();
+    detectors.dedup();
+    let (lost, returned) = (in_order(&undos, |u| &u.lost), in_order(&undos, |u| &u.returned));
+    let edit = past.edit(file.target, file.merged)?.unwrap_or_default();
+    let now = now.max(target.timeline.at(target.start).time);
+    let (mut commits, mut named) = (Vec::new(), foldhash::HashSet::default());
+    for work in works {
+        if named.insert(work.id) {
+            commits.push(undone_commit(past, work, now)?);
+        }
+    }
+    Ok(Finding {
+        path: path::display(&file.path),
+        blocking: false,
+        detectors,
+        evidence: Vec::new(),
+        undoes: commits.iter().map(|commit| commit.id.clone()).collect(),
+        commits,
+        lines: if file.merged.is_some() { places(&edit, &lost, &returned) } else { Vec::new() },
+        lost: excerpt(past, file.target, &lost)?,
+        returned: excerpt(past, file.merged, &returned)?,
+        restore: restore(target, undone, works),
+        audit: None,
+        loss: Loss {
+            file: file.clone(),
+            lost: keys(&lost),
+            returned: keys(&returned),
+            by_patch: by_patch(target, undone, works),
+        },
+    })
+}
+
+fn in_order(undos: &[&Undo], pick: fn(&Undo) -> &Vec<Line>) -> Vec<Line> {
+    let mut lines: Vec<Line> = undos.iter().flat_map(|undo| pick(undo)).copied().collect();
+    lines.sort_unstable_by_key(|line| (line.number, line.key));
+    lines.dedup();
+    lines
+}
+
+fn undone_commit(past: &Past, work: &Work, now: i64) -> Result<UndoneCommit> {
+    let data = past.store.read(work.id, Kind::Commit)?;
+    let author = CommitRefIter::from_bytes(&data, past.store.hash()).author();
+    Ok(UndoneCommit {
+        id: work.id.to_string(),
+        subject: subject(&work.message).to_owned(),
+        author: author.map(|who| who.name.to_string()).unwrap_or_default(),
+        age_seconds: now.saturating_sub(past.commit(work.landing)?.time).max(0),
+        landed_by: work.landing.to_string(),
+    })
+}
+
+/// Where lines return to the merged file, and the line before which others go missing.
+fn places(edit: &Edit, lost: &[Line], returned: &[Line]) -> Vec<[u32; 2]> {
+    let is_lost = |line: &Line| lost.binary_search_by_key(&line.number, |l| l.number).is_ok();
+    let gaps = edit.hunks.iter().filter(|hunk| hunk.removed.iter().any(is_lost));
+    let gaps = gaps.map(|hunk| hunk.added.first().map_or(hunk.to.start, |line| line.number));
+    let numbers =
+        returned.iter().map(|line| line.number).filter(|number| *number != Line::ELSEWHERE);
+    let mut numbers: Vec<u32> = numbers.chain(gaps).collect();
+    numbers.sort_unstable();
+    let runs = numbers.chunk_by(|a, b| b - a <= 3);
+    runs.map(|run| [run[0] + 1, run[run.len() - 1] + 1]).collect()
+}
+
+fn excerpt(past: &Past, entry: Option<Entry>, lines: &[Line]) -> Result<Excerpt> {
+    let first = past.texts_of(entry, &lines[..lines.len().min(EXCERPT_LINES)])?;
+    let first = first.iter().map(|text| text.trim_end().chars().take(EXCERPT_WIDTH).collect());
+    Ok(Excerpt { count: lines.len(), first: first.collect() })
+}
+
+/// Taking the target's file is right only if the change has nothing of its own in it.
+fn restore(target: &Target, undone: &Undone, works: &[Work]) -> String {
+    let file = &undone.file;
+    let source = short(target.timeline.at(target.start).id);
+    let mut paths = vec![pathspec(&file.target_path), pathspec(&file.path)];
+    paths.dedup();
+    if undone.rewound && undone.of(works).count() == undone.undos.len() {
+        return format!("git restore --source={source} -SW -- {}", paths.join(" "));
+    }
+    let by_hand = || format!("git restore --source={source} --patch -- {}", paths.join(" "));
+    match (by_patch(target, undone, works), undone.undos.iter().any(Undo::has_lines)) {
+        (_, false) if file.path != file.target_path => {
+            format!("git mv -- {} {}", quoted(&file.path), quoted(&file.target_path))
+        }
+        (by_patch, _) => by_patch.unwrap_or_else(by_hand),
+    }
+}
+
+/// Applies each undone step again, oldest first, if the file has kept its path.
+fn by_patch(target: &Target, undone: &Undone, works: &[Work]) -> Option<String> {
+    let mut commands = Vec::new();
+    for same_step in works.chunk_by(|a, b| a.step == b.step).rev() {
+        let step = &undone.steps[same_step[0].step];
+        let id = short(target.timeline.at(step.position).id);
+        let path = (step.path == undone.file.path).then(|| pathspec(&step.path))?;
+        commands.push(format!("git diff-tree -p --binary {id}^ {id} -- {path} | git apply --3way"));
+    }
+    Some(commands.join(" && "))
+}
+
+fn short(id: ObjectId) -> String {
+    id.to_hex_with_len(12).to_string()
+}
+
+fn pathspec(path: &[u8]) -> String {
+    let is_pattern = path.starts_with(b":") || path.find_byteset(b"*?[\\").is_some();
+    quoted(&[if is_pattern { &b":(literal)"[..] } else { b"" }, path].concat())
+}
+
+/// One shell word on one line.
+fn quoted(word: &[u8]) -> String {
+    let plain = str::from_utf8(word).ok().filter(|text| !text.contains(char::is_control));
+    match plain.and_then(|text| shlex::try_quote(text).ok()) {
+        Some(quoted) => quoted.into_owned(),
+        None => format!("$'{}'", word.escape_ascii()),
+    }
+}

@@ -1,0 +1,169 @@
+//! A repository's objects, with what was already worked out about them.
+
+use std::cell::{Cell, RefCell};
+use std::hash::Hash;
+use std::rc::Rc;
+
+use bstr::{BString, ByteSlice};
+use foldhash::{HashMap, HashSet};
+
+use super::fork::{Fork, Graph};
+use super::lines::{Edit, Line};
+use crate::Result;
+use crate::model::{Commit, Entry, ObjectId, Store, is_binary};
+
+/// What each memo may hold. With the store's own cache, an audit stays well under 1 GiB.
+const MEMO_BYTES: usize = 64 << 20;
+
+/// What becomes of one path.
+#[derive(Clone, Debug)]
+pub struct Delta {
+    pub path: BString,
+    pub before: Option<Entry>,
+    pub after: Option<Entry>,
+}
+
+type Pair<T> = (T, T);
+
+pub struct Past<'a> {
+    pub store: &'a Store,
+    /// The commits of a shallow clone whose parents were not fetched.
+    shallow: HashSet<ObjectId>,
+    commits: Memo<ObjectId, Rc<Commit>>,
+    graph: RefCell<Graph>,
+    forks: Memo<Pair<ObjectId>, Rc<Fork>>,
+    deltas: Memo<Pair<ObjectId>, Rc<[Delta]>>,
+    edits: Memo<Pair<Option<ObjectId>>, Option<Rc<Edit>>>,
+    /// Walking a file's history reads each version twice in a row.
+    last_blob: RefCell<Option<(ObjectId, Rc<[u8]>)>>,
+}
+
+impl<'a> Past<'a> {
+    pub fn new(store: &'a Store, shallow: &[ObjectId]) -> Self {
+        Self {
+            store,
+            shallow: shallow.iter().copied().collect(),
+            commits: Memo::new(|commit| commit.message.len()),
+            graph: RefCell::default(),
+            forks: Memo::new(|fork| size_of_val(&fork.theirs[..])),
+            deltas: Memo::new(|deltas| deltas.len() * 200),
+            edits: Memo::new(|edit| {
+                edit.as_ref().map_or(0, |e| e.size() * 24 + e.hunks.len() * 64)
+            }),
+            last_blob: RefCell::default(),
+        }
+    }
+
+    pub fn commit(&self, id: ObjectId) -> Result<Rc<Commit>> {
+        self.commits.get(id, || self.store.commit(id).map(Rc::new))
+    }
+
+    /// Whether the clone ends at this commit though the history does not.
+    pub fn is_cut(&self, id: ObjectId) -> Result<bool> {
+        Ok(self.shallow.contains(&id) && !self.commit(id)?.parents.is_empty())
+    }
+
+    pub fn fork(&self, ours: ObjectId, theirs: ObjectId) -> Result<Rc<Fork>> {
+        self.forks
+            .get((ours, theirs), || self.graph.borrow_mut().fork(self, ours, theirs).map(Rc::new))
+    }
+
+    /// Sorted by path.
+    pub fn deltas(&self, from: ObjectId, to: ObjectId) -> Result<Rc<[Delta]>> {
+        self.deltas.get((from, to), || {
+            let differences = self.store.differences(&[from, to])?.into_iter();
+            let deltas = differences.map(|at| Delta {
+                before: at.entries[0],
+                after: at.entries[1],
+                path: at.path,
+            });
+            Ok(deltas.collect())
+        })
+    }
+
+    /// What a commit does to its first parent.
+    pub fn deltas_of(&self, id: ObjectId) -> Result<Rc<[Delta]>> {
+        let commit = self.commit(id)?;
+        let from = match commit.parents.first() {
+            Some(parent) => self.commit(*parent)?.tree,
+            None => self.store.empty_tree(),
+        };
+        self.deltas(from, commit.tree)
+    }
+
+    /// `None` unless both sides are text. An absent file is an empty text.
+    pub fn edit(&self, from: Option<Entry>, to: Option<Entry>) -> Result<Option<Rc<Edit>>> {
+        if [from, to].iter().flatten().any(|entry| !entry.mode.is_regular()) {
+            return Ok(None);
+        }
+        self.edits.get((content(from), content(to)), || {
+            let opposite = self.edits.peek(&(content(to), content(from))).flatten();
+            if let Some(inverse) = opposite.and_then(|edit| edit.inverse()) {
+                return Ok(Some(Rc::new(inverse)));
+            }
+            let Some(from) = self.text(from)? else {
+                return Ok(None);
+            };
+            Ok(self.text(to)?.map(|to| Rc::new(Edit::between(&from, &to))))
+        })
+    }
+
+    /// What the file says on each of `lines`.
+    pub fn texts_of(&self, entry: Option<Entry>, lines: &[Line]) -> Result<Vec<String>> {
+        let text = self.text(entry.filter(|_| !lines.is_empty()))?.unwrap_or_default();
+        let all: Vec<&[u8]> = text.lines().collect();
+        let texts = lines.iter().filter_map(|line| all.get(line.number as usize));
+        Ok(texts.map(|text| text.to_str_lossy().into_owned()).collect())
+    }
+
+    pub fn text(&self, entry: Option<Entry>) -> Result<Option<Rc<[u8]>>> {
+        let Some(entry) = entry else {
+            return Ok(Some(Rc::default()));
+        };
+        let last = self.last_blob.take().filter(|(id, _)| *id == entry.id);
+        let content = last.map_or_else(|| self.store.content(entry), |(_, content)| Ok(content))?;
+        self.last_blob.replace(Some((entry.id, content.clone())));
+        Ok((!is_binary(&content)).then_some(content))
+    }
+}
+
+/// What a path holds, whatever its mode.
+pub fn content(entry: Option<Entry>) -> Option<ObjectId> {
+    entry.map(|entry| entry.id)
+}
+
+pub fn delta_at<'a>(deltas: &'a [Delta], path: &BString) -> Option<&'a Delta> {
+    deltas.binary_search_by_key(&path, |delta| &delta.path).ok().map(|at| &deltas[at])
+}
+
+/// Remembers answers, and starts afresh when it is full.
+struct Memo<K, V> {
+    known: RefCell<HashMap<K, V>>,
+    bytes: Cell<usize>,
+    weigh: fn(&V) -> usize,
+}
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    fn new(weigh: fn(&V) -> usize) -> Self {
+        Self { known: RefCell::default(), bytes: Cell::new(0), weigh }
+    }
+
+    fn peek(&self, key: &K) -> Option<V> {
+        self.known.borrow().get(key).cloned()
+    }
+
+    fn get(&self, key: K, work_out: impl FnOnce() -> Result<V>) -> Result<V> {
+        const ENTRY_BYTES: usize = 256;
+        if let Some(value) = self.peek(&key) {
+            return Ok(value);
+        }
+        let value = work_out()?;
+        if self.bytes.get() > MEMO_BYTES {
+            self.known.take();
+            self.bytes.take();
+        }
+        self.bytes.update(|bytes| bytes + ENTRY_BYTES + (self.weigh)(&value));
+        self.known.borrow_mut().insert(key, value.clone());
+        Ok(value)
+    }
+}

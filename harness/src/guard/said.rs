@@ -1,0 +1,94 @@
+//! What people wrote about a change, and to which of its files each text applies.
+
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+
+use super::Messages;
+use super::change::File;
+use super::declare::{Declarations, pull_request};
+use super::origin::Work;
+use super::past::{Delta, delta_at};
+use super::review::Review;
+use super::target::Target;
+use crate::Result;
+
+pub struct Message {
+    pub text: String,
+    /// What its commit changes; `None` for a pull request or a merge, which speak for everything.
+    pub scope: Option<Rc<[Delta]>>,
+    declarations: Declarations,
+}
+
+#[derive(Default)]
+pub struct Said {
+    messages: Vec<Message>,
+    /// A `revert:` title excuses everything only if nothing says more exactly what is reverted.
+    is_specific: bool,
+    /// Where no commit records its pull request, a number cannot be held against any.
+    numbers_are_recorded: bool,
+}
+
+impl Said {
+    pub fn gather<'a>(
+        review: &Review,
+        target: &Target,
+        works: impl Iterator<Item = &'a Work>,
+    ) -> Result<Self> {
+        let (past, options) = (review.past, review.options);
+        let mut said = Self::default();
+        if options.messages == Messages::Ignored {
+            return Ok(said);
+        }
+        said.add(format!("{}\n\n{}", options.title, options.body), None);
+        for &id in review.commits {
+            let commit = past.commit(id)?;
+            let scope = (commit.parents.len() < 2).then(|| past.deltas_of(id)).transpose()?;
+            let mut text = commit.message.to_str_lossy().into_owned();
+            // GitHub puts the pull request's title below its own subject.
+            if text.starts_with("Merge pull request #") {
+                text = text.split_once("\n\n").unwrap_or_default().1.to_owned();
+            }
+            said.add(text, scope);
+        }
+        let mut names = works.flat_map(Work::names);
+        said.is_specific = said.declarations().any(Declarations::names_anything)
+            || names.any(|name| said.declarations().any(|declared| declared.names(&name)));
+        for position in target.start..target.recent_end {
+            let commit = past.commit(target.timeline.at(position).id)?;
+            if pull_request(&commit.message.to_str_lossy()).is_some() {
+                said.numbers_are_recorded = true;
+                break;
+            }
+        }
+        Ok(said)
+    }
+
+    fn add(&mut self, text: String, scope: Option<Rc<[Delta]>>) {
+        let mut declarations = Declarations::default();
+        declarations.read(&text);
+        self.messages.push(Message { text, scope, declarations });
+    }
+
+    fn declarations(&self) -> impl Iterator<Item = &Declarations> {
+        self.messages.iter().map(|message| &message.declarations)
+    }
+
+    pub fn about<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a Message> {
+        let changes = |deltas: &Rc<[Delta]>| {
+            [&file.path, &file.target_path].iter().any(|path| delta_at(deltas, path).is_some())
+        };
+        self.messages.iter().filter(move |message| message.scope.as_ref().is_none_or(changes))
+    }
+
+    pub fn declares(&self, file: &File, work: &Work) -> bool {
+        let names = work.names();
+        let numbered = self.numbers_are_recorded || pull_request(&work.landing_message).is_some();
+        self.declarations().any(|declared| names.iter().any(|name| declared.names(name)))
+            || self.about(file).map(|message| &message.declarations).any(|declared| {
+                declared.gives_reason()
+                    || declared.has_revert_title() && !self.is_specific
+                    || declared.names_pull_request() && !numbered
+            })
+    }
+}

@@ -1,0 +1,130 @@
+//! The lines that go, or come back, although no commit but a merge did that.
+
+use std::collections::hash_map::Entry::Vacant;
+
+use foldhash::{HashMap, HashSet};
+
+use super::change::{Change, File, Intent, Traffic};
+use super::finding::Detector;
+use super::lines::{Line, words};
+use super::timeline::Step;
+use super::trace::{Touch, Trace};
+use super::undo::{Fit, Undo};
+use crate::Result;
+use crate::model::Entry;
+
+pub fn find(trace: &Trace, change: &Change, file: &File, steps: &[Step]) -> Result<Vec<Undo>> {
+    let touched = trace.encounters.iter().any(|met| !met.touches.is_empty());
+    let Some(intent) = change.intent.as_ref().filter(|intent| touched && !intent.leads(file))
+    else {
+        return Ok(Vec::new());
+    };
+    let meant = Traffic::of(change.past, intent.about(file))?;
+    let search = Search { trace, change, file, steps };
+    if search.candidates(&meant)?.is_empty() {
+        return Ok(Vec::new());
+    }
+    // The commits may have known the file under other names, as a subtree's do.
+    let meant = Traffic::of(change.past, intent.for_any_file_like(file))?;
+    let mut undos = Vec::new();
+    let by_hand = search.words_written_by_hand(intent)?;
+    for (touch, mut undo) in search.candidates(&meant)? {
+        search.forget_reworked(&mut undo, touch, &meant, &by_hand)?;
+        let count = undo.lost.len() + undo.returned.len();
+        // Part of a hunk goes when somebody edits it by hand; a wrong pick takes all of it.
+        if touch.kept == 0 && (undo.lost.is_empty() || count * 2 > touch.lost.len()) {
+            undo.fit = Fit::Hunk;
+        }
+        undos.extend((count > 0).then_some(undo));
+    }
+    Ok(undos)
+}
+
+struct Search<'a> {
+    trace: &'a Trace<'a>,
+    change: &'a Change<'a>,
+    file: &'a File,
+    steps: &'a [Step],
+}
+
+impl<'a> Search<'a> {
+    fn candidates(&self, meant: &Traffic) -> Result<Vec<(&'a Touch, Undo)>> {
+        let without = |lines: &[Line], keys: &HashSet<u64>| -> Vec<Line> {
+            lines.iter().filter(|line| !keys.contains(&line.key)).copied().collect()
+        };
+        let mut found = Vec::new();
+        for (step, met) in self.trace.encounters.iter().enumerate() {
+            for touch in &met.touches {
+                let lost = without(&touch.lost, &meant.removed);
+                let returned = if touch.is_reversal() { &touch.returned[..] } else { &[] };
+                let returned = without(returned, &meant.added);
+                if lost.is_empty() && returned.is_empty() {
+                    continue;
+                }
+                // The surviving tree decides: a line that only moved is neither lost nor back.
+                let traffic = self.change.traffic()?;
+                let lost = without(&lost, &traffic.added);
+                let returned = without(&returned, &traffic.removed);
+                let undo = |detector| Undo::new(step, detector, Fit::Lines);
+                found.push((touch, Undo { lost, ..undo(Detector::Dropped) }));
+                found.push((touch, Undo { returned, ..undo(Detector::Resurrected) }));
+            }
+        }
+        found.retain(|(_, undo)| undo.has_lines());
+        Ok(found)
+    }
+
+    /// The words of the lines that somebody typed while merging, in any file.
+    fn words_written_by_hand(&self, intent: &Intent) -> Result<HashSet<String>> {
+        let mut all = HashSet::default();
+        for file in self.change.files.iter().filter(|file| !intent.leads(file)) {
+            let past = self.change.past;
+            let meant = Traffic::of(past, intent.for_any_file_like(file))?;
+            if !meant.added.is_empty() {
+                let edit = past.edit(file.target, file.merged)?.unwrap_or_default();
+                let typed = edit.added().filter(|line| !meant.added.contains(&line.key));
+                all.extend(self.words(file.merged, &typed.copied().collect::<Vec<_>>())?);
+            }
+        }
+        Ok(all)
+    }
+
+    /// Resolving a conflict often means writing a new line out of both sides' lines, or taking a
+    /// side that already says what the step had to say.
+    fn forget_reworked(
+        &self,
+        undo: &mut Undo,
+        touch: &Touch,
+        meant: &Traffic,
+        by_hand: &HashSet<String>,
+    ) -> Result<()> {
+        if undo.lost.is_empty() || touch.is_whole() && !touch.returned.is_empty() {
+            return Ok(());
+        }
+        let known = self.words(self.steps[undo.step].before, &touch.deleted)?;
+        let texts = self.change.past.texts_of(self.file.target, &undo.lost)?;
+        let mut replacements = HashMap::default();
+        for (line, text) in std::mem::take(&mut undo.lost).into_iter().zip(texts) {
+            let hunk = self.trace.removed_by[&line.number];
+            if let Vacant(unknown) = replacements.entry(hunk) {
+                let added = &self.trace.edit.hunks[hunk].added;
+                let typed = added.iter().filter(|line| !meant.added.contains(&line.key));
+                let typed = self.words(self.file.merged, &typed.copied().collect::<Vec<_>>())?;
+                unknown.insert((self.words(self.file.merged, added)?, typed));
+            }
+            let (replacement, typed) = &replacements[&hunk];
+            let words = words(text.as_bytes());
+            let mut news = words.difference(&known);
+            let is_said = news.all(|word| replacement.contains(word) || by_hand.contains(word));
+            if !is_said && words.intersection(typed).count() * 2 < words.len() {
+                undo.lost.push(line);
+            }
+        }
+        Ok(())
+    }
+
+    fn words(&self, entry: Option<Entry>, lines: &[Line]) -> Result<HashSet<String>> {
+        let texts = self.change.past.texts_of(entry, lines)?;
+        Ok(texts.iter().flat_map(|text| words(text.as_bytes())).collect())
+    }
+}

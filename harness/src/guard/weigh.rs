@@ -1,0 +1,158 @@
+//! Tells a likely accident, which blocks, from the everyday removal of work, which is a note.
+//!
+//! The better an undo fits a stale copy, the more signs of purpose it takes to let it pass. No one
+//! sign is enough for the best fit, because a stale copy meets each now and then by chance.
+
+use foldhash::HashSet;
+
+use super::change::{Change, Traffic};
+use super::declare::subject;
+use super::finding::Evidence;
+use super::lines::words;
+use super::origin::Work;
+use super::past::{Delta, delta_at};
+use super::said::{Message, Said};
+use super::target::{DAY, Target};
+use super::undo::{Fit, Undo, Undone};
+use crate::Result;
+
+/// Stale copies come from the last few landings, or on a busy branch from the last few days.
+const LATEST_LANDINGS: usize = 12;
+const LATEST_DAYS: i64 = 7;
+/// So few lines can go back to what they were by coincidence.
+const FEW_LINES: usize = 2;
+
+/// How words for taking something away or back begin.
+const UNDOING: &str = "remov drop delet revert undo restor back again disabl reenabl downgrad \
+    unpin replac renam move moving clean simplif stop avoid instead retire roll longer";
+/// Words that subjects share whatever they are about.
+const FILLER: &str = "the and for with from that this into not are was use add update fix feat \
+    chore merge branch pull request test src lib mod when now all new more make can its has have";
+
+pub struct Scales<'a> {
+    pub change: &'a Change<'a>,
+    pub target: &'a Target<'a>,
+    pub said: &'a Said,
+    /// Each path of the change at which something is undone.
+    pub undone_paths: HashSet<&'a [u8]>,
+}
+
+impl Scales<'_> {
+    /// Whether undoing `works` blocks, and the signs of an accident.
+    pub fn weigh(&self, undone: &Undone, works: &[Work]) -> Result<(bool, Vec<Evidence>)> {
+        let position = |undo: &Undo| undone.steps[undo.step].position;
+        let (by_merge, by_commit): (Vec<&Undo>, Vec<&Undo>) =
+            undone.of(works).partition(|undo| undo.detector.blames_merge());
+        let recent = by_commit.into_iter().filter(|undo| position(undo) < self.target.recent_end);
+        let recent: Vec<&Undo> = recent.collect();
+        let messages: Vec<&Message> = self.said.about(&undone.file).collect();
+        let mention = self.mention(undone, works, &messages)?;
+        let alone = self.stands_alone(&messages);
+        let evidence = [
+            (Evidence::Recent, undone.of(works).any(|u| position(u) < self.target.recent_end)),
+            (Evidence::FitsSnapshot, undone.of(works).any(|undo| undo.fit == Fit::Snapshot)),
+            (Evidence::BesideOtherWork, !alone),
+            (Evidence::Unmentioned, mention == 0),
+        ];
+        let evidence = evidence.into_iter().filter_map(|(sign, seen)| seen.then_some(sign));
+
+        let size = undone.of(works).map(|undo| undo.lost.len() + undo.returned.len()).sum();
+        let bar = recent.iter().map(|undo| self.bar(undo.fit, position(undo), size)).max();
+        let mut blocks = by_merge.iter().any(|undo| undo.fit > Fit::Lines);
+        if let Some(bar) = bar.filter(|bar| *bar > 0 && !blocks) {
+            let mut purpose = mention + self.familiarity(recent.iter().map(|u| position(u)))?;
+            if bar == Self::HIGHEST_BAR || mention > 0 {
+                purpose += 2 * u32::from(alone);
+            }
+            purpose += u32::from(bar == Self::HIGHEST_BAR && size <= FEW_LINES && !undone.rewound);
+            blocks = purpose < bar;
+        }
+        Ok((blocks, evidence.collect()))
+    }
+
+    const HIGHEST_BAR: u32 = 5;
+
+    /// How many points of purpose it takes for an undo of recent work to be a note.
+    fn bar(&self, fit: Fit, position: usize, size: usize) -> u32 {
+        let time = |position| self.target.timeline.at(position).time;
+        let is_latest = position - self.target.start < LATEST_LANDINGS;
+        let is_fresh = is_latest || time(self.target.start) - time(position) < LATEST_DAYS * DAY;
+        match fit {
+            Fit::Snapshot if is_latest => Self::HIGHEST_BAR,
+            Fit::Snapshot | Fit::Commit if is_fresh => 2,
+            Fit::Snapshot | Fit::Commit => u32::from(size > FEW_LINES),
+            Fit::Hunk => u32::from(is_fresh),
+            Fit::Lines => 0,
+        }
+    }
+
+    /// Points for subjects that speak of undoing, or of the file, the lines or the commits.
+    fn mention(&self, undone: &Undone, works: &[Work], messages: &[&Message]) -> Result<u32> {
+        let (past, file) = (self.change.past, &undone.file);
+        let spoken = topics(messages.iter().map(|message| without_area(subject(&message.text))));
+        let lost: Vec<_> = undone.of(works).flat_map(|undo| &undo.lost).copied().collect();
+        let returned: Vec<_> = undone.of(works).flat_map(|undo| &undo.returned).copied().collect();
+        let lost = topics(past.texts_of(file.target, &lost)?);
+        let returned = topics(past.texts_of(file.merged, &returned)?);
+        let name = crate::model::path::file_name(&file.path).to_string();
+        let subjects = [
+            lost.symmetric_difference(&returned).cloned().collect(),
+            topics([name.rsplit_once('.').map_or(&name[..], |(stem, _)| stem)]),
+            topics(works.iter().map(|work| without_area(subject(&work.message)))),
+        ];
+        let shared = subjects.iter().filter(|topics| !topics.is_disjoint(&spoken)).count() as u32;
+        let undoing = spoken.iter().any(|word| UNDOING.split(' ').any(|s| word.starts_with(s)));
+        let cites = |id: String| messages.iter().any(|message| message.text.contains(&id[..7]));
+        let cited = works.iter().flat_map(Work::ids).any(|id| cites(id.to_string()));
+        Ok(shared + 2 * u32::from(undoing) + 2 * u32::from(cited))
+    }
+
+    /// Whether the change, or the commit that undoes, has no file besides those where it undoes.
+    fn stands_alone(&self, messages: &[&Message]) -> bool {
+        let undoes = |path: &[u8]| self.undone_paths.contains(path);
+        let mut scopes = messages.iter().filter_map(|message| message.scope.as_ref());
+        self.change.files.iter().all(|file| undoes(&file.path))
+            || scopes.any(|deltas| deltas.iter().all(|delta| undoes(&delta.path)))
+    }
+
+    /// Points for knowing the undone landings: the change works on their other files too, and
+    /// even edits the lines that they wrote there. A stale copy has never seen those.
+    fn familiarity(&self, positions: impl Iterator<Item = usize>) -> Result<u32> {
+        let past = self.change.past;
+        let (mut always_shares, mut built_on) = (true, 0);
+        for position in positions.collect::<HashSet<_>>() {
+            let landed = past.deltas_of(self.target.timeline.at(position).id)?;
+            let mut shared = 0;
+            for file in &self.change.files {
+                let Some(theirs) = delta_at(&landed, &file.target_path) else {
+                    continue;
+                };
+                shared += 1;
+                if built_on <= FEW_LINES && !self.undone_paths.contains(&file.path[..]) {
+                    let ours = Delta { before: file.target, after: file.merged, ..theirs.clone() };
+                    let [ours, theirs] = [&ours, theirs].map(|delta| Traffic::of(past, [delta]));
+                    built_on += ours?.removed.intersection(&theirs?.added).count();
+                }
+            }
+            always_shares &= shared > 1;
+        }
+        Ok(u32::from(always_shares) + 2 * u32::from(built_on > 0) + u32::from(built_on > FEW_LINES))
+    }
+}
+
+/// The words that say what some texts are about, in the singular.
+fn topics(texts: impl IntoIterator<Item = impl AsRef<str>>) -> HashSet<String> {
+    let words = texts.into_iter().flat_map(|text| words(text.as_ref().as_bytes()));
+    let words = words.filter(|word| word.len() > 2 && word.contains(char::is_alphabetic));
+    let singular = words.map(|word| word.strip_suffix('s').unwrap_or(&word).to_owned());
+    let is_filler =
+        |word: &str| FILLER.split(' ').any(|f| f.strip_suffix('s').unwrap_or(f) == word);
+    singular.filter(|word| !is_filler(word)).collect()
+}
+
+/// A subject without its leading `[area]` or `area:`, which unrelated commits share.
+fn without_area(subject: &str) -> &str {
+    let bracketed = subject.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let labelled = subject.split_once(": ").filter(|(area, _)| !area.contains(' '));
+    bracketed.or(labelled).map_or(subject, |(_, rest)| rest)
+}
