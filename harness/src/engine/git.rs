@@ -64,11 +64,12 @@ impl Engine for MergeTree {
     }
 
     fn shell_recipe(&self) -> Option<String> {
+        let git = shell_word(&self.git.bin().to_string_lossy());
         Some(recipe::merge_tree(&match &self.driver {
             Some(driver) => {
-                format!("git -c merge.default=tested -c merge.tested.driver={}", shell_word(driver))
+                format!("{git} -c merge.default=tested -c merge.tested.driver={}", shell_word(driver))
             }
-            None => "git".to_owned(),
+            None => git,
         }))
     }
 

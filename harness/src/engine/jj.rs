@@ -19,6 +19,8 @@ use crate::{Error, IoContext, Result};
 const IMPORT_TIMEOUT: Duration = Duration::from_secs(1800);
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 const CREATED: &str = "Created new commit ";
+/// jj's paths are text by design, and it refuses a tree with any other.
+const NOT_UTF8: &str = "Invalid UTF-8 for object";
 /// None of these bears on how jj merges. Without the aliases, each command would search the
 /// bookmarks for a trunk and walk its ancestors.
 const SETTINGS: &str = r#"
@@ -127,6 +129,9 @@ impl<'a> Workspace<'a> {
         new.args(["--repository", "work", "--ignore-working-copy", "new", "--no-edit"]);
         new.args([input.ours, input.theirs].map(|id| id.to_string()));
         let merged = process::run(&mut new, b"", input.timeout)?;
+        if merged.stderr.contains_str(NOT_UTF8) {
+            return Err(Failure::Unsupported("path_not_utf8".into()));
+        }
         if !merged.status.success() {
             return Err(Failure::Engine(self.complaint(&merged)));
         }

@@ -7,7 +7,7 @@ use fixture::{BASE, BOTTOM, Fixture, RIVAL, TOP, assert_merges_and_conflicts, op
 use mergeproof::engine::MergeInput;
 use mergeproof::model::{DirectoryRenames, Failure, HashKind, MergeOptions, Trace};
 
-use crate::support::{finish, git};
+use crate::support::{finish, git, mergeproof};
 
 const BUILT_IN: &[&str] = &[
     "gix",
@@ -58,6 +58,26 @@ fn gix_follows_the_directory_rename_option_as_git_does() {
         assert!(!results.contains(&gix), "{directory_renames} made no difference");
         results.push(gix);
     }
+}
+
+#[test]
+#[cfg(feature = "libgit2")]
+fn libgit2s_index_reaches_the_judge_as_it_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let args = ["run", "--engine", "libgit2", "--only", "field/found-rename-onto-own-directory"];
+    let rows = finish(mergeproof(folder.path()).args(args)).rows();
+    let reasons: Vec<_> = rows.iter().map(|row| row["reasons"].to_string()).collect();
+    assert_eq!(reasons, [r#"["not_a_tree:file_and_directory:c"]"#; 2]);
+}
+
+#[test]
+fn a_driver_may_name_a_file_in_the_current_directory() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("merge.sh"), r#"git merge-file "$@""#).unwrap();
+    let driver = "driver:sh merge.sh %A %O %B";
+    let args = ["run", "--engine", driver, "--only", "matrix/edit-top--edit-bottom"];
+    let rows = finish(mergeproof(folder.path()).args(args)).exits(0).rows();
+    assert_eq!(rows.iter().map(|row| &row["class"]).collect::<Vec<_>>(), ["equal-to-git"; 2]);
 }
 
 #[test]

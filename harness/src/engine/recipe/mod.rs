@@ -1,7 +1,7 @@
 //! Shell that repeats a merge without mergeproof. The other files here are whole programs that
 //! recipes print; they are not modules.
 
-/// Builds and runs `program` against one crate.
+/// Builds and runs `program` against one crate. It prints its result, if any, as `tree: ID`.
 pub fn cargo_run(dependency: &str, program: &str) -> String {
     format!(
         "mkdir -p merge/src
@@ -17,7 +17,9 @@ edition = \"2024\"
 END
 cat >merge/src/main.rs <<'END'
 {program}END
-cargo run --quiet --manifest-path merge/Cargo.toml
+cargo run --quiet --manifest-path merge/Cargo.toml | tee merged
+tree=$(sed -n 's/^tree: //p' merged)
+[ -z \"$tree\" ] || git --no-pager --git-dir=repo.git diff ours \"$tree\"
 "
     )
 }
@@ -26,8 +28,9 @@ cargo run --quiet --manifest-path merge/Cargo.toml
 pub fn merge_tree(git: &str) -> String {
     format!(
         "git clone --quiet --branch ours repo.git work
+git -C work config merge.directoryRenames \"$(git -C repo.git config merge.directoryRenames || echo conflict)\"
 {git} -C work merge-tree --write-tree --allow-unrelated-histories ours origin/theirs | tee merged
-git -C work ls-tree -r \"$(head -n 1 merged)\"
+git --no-pager -C work diff ours \"$(head -n 1 merged)\"
 "
     )
 }
