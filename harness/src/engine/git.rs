@@ -67,7 +67,10 @@ impl Engine for MergeTree {
         let git = shell_word(&self.git.bin().to_string_lossy());
         Some(recipe::merge_tree(&match &self.driver {
             Some(driver) => {
-                format!("{git} -c merge.default=tested -c merge.tested.driver={}", shell_word(driver))
+                format!(
+                    "{git} -c merge.default=tested -c merge.tested.driver={}",
+                    shell_word(driver)
+                )
             }
             None => git,
         }))

@@ -18,7 +18,8 @@ fn program(name: &str) -> Result<String, String> {
 fn engines() -> [(&'static str, Result<String, String>); 4] {
     let adapter = checkout().join("adapters/dulwich_adapter.py").display().to_string();
     let adapter = shlex::try_quote(&adapter).unwrap();
-    let diff3 = "driver:diff3 -maE -L ours -L base -L theirs %A %O %B >%A.out; s=$?; mv %A.out %A; exit $s";
+    let diff3 =
+        "driver:diff3 -maE -L ours -L base -L theirs %A %O %B >%A.out; s=$?; mv %A.out %A; exit $s";
     [
         ("jj", program("jj").map(|_| "jj".to_owned())),
         ("git_new", program("git-new").map(|bin| format!("git:{bin}"))),
@@ -47,9 +48,13 @@ fn assert_all(rows: &[Value], class: &str, reason: &str) {
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (name, spec) in engines() {
-        trials.push(needing(&format!("engines::{name}_merges_and_conflicts"), spec.clone(), |spec| {
-            fixture::assert_merges_and_conflicts(&*fixture::open(&spec));
-        }));
+        trials.push(needing(
+            &format!("engines::{name}_merges_and_conflicts"),
+            spec.clone(),
+            |spec| {
+                fixture::assert_merges_and_conflicts(&*fixture::open(&spec));
+            },
+        ));
         trials.push(needing(&format!("engines::{name}_runs_the_field_reports"), spec, |spec| {
             let rows = run(&spec, &["--groups", "field"]);
             let equal = rows.iter().filter(|row| row["class"] == "equal-to-git").count();

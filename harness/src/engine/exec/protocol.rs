@@ -63,6 +63,7 @@ pub struct Request {
     pub timeout_ms: u64,
     /// For an engine with the `scripts` capability: the script, and the commits that it names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<(serde_json::Value, BTreeMap<String, Id>)>")]
     pub script: Option<(Script, BTreeMap<String, Id>)>,
 }
 
