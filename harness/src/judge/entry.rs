@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::table::{GitSays, Row, Table};
 use super::text::{self, Texts, Unit, markers};
-use super::{Flaw, Side, trivial_merge};
+use super::{Flaw, Side, attributes, trivial_merge};
 use crate::Result;
 use crate::model::{Entry, Mode};
 
@@ -146,7 +146,21 @@ impl Check<'_> {
             (GitSays::Conflict, Some(git)) => Some(store.content(git)?),
             _ => Some(Rc::default()),
         };
-        Ok(text::check(&texts, contested.as_deref(), self.unit))
+        let checked = text::check(&texts, contested.as_deref(), self.unit);
+        if !checked.flaws.is_empty() && self.asks_for_union()? {
+            return Ok(Vec::from_iter(text::union::first_flaw(&texts)).into());
+        }
+        Ok(checked)
+    }
+
+    /// Engines differ on which name of a renamed file they look up.
+    fn asks_for_union(&self) -> Result<bool> {
+        for name in self.row.other_names.iter().chain([&self.row.path]) {
+            if attributes::merges_by_union(self.table.store, self.table.our_tree, name)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// With no base to measure from, only what holds for every base can be proved.

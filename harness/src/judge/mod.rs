@@ -3,6 +3,7 @@
 //! The judge is a function of trees. It starts no process and knows no engine's name.
 
 mod ancestry;
+mod attributes;
 mod audit;
 mod compare;
 mod conflicts;

@@ -27,14 +27,18 @@ pub struct Strand {
 
 impl Strand {
     pub fn rows(&self) -> impl Iterator<Item = usize> {
-        let inputs = self.base.into_iter().chain(self.sides.into_iter().flatten());
-        inputs.chain(self.homes.iter().flatten().copied())
+        self.inputs().chain(self.homes.iter().flatten().copied())
+    }
+
+    fn inputs(&self) -> impl Iterator<Item = usize> {
+        self.base.into_iter().chain(self.sides.into_iter().flatten())
     }
 
     /// The row that `home` would be if the file had been there all along.
     pub fn at(&self, home: usize, rows: &[Row]) -> Row {
         let source = self.base.map(|at| &rows[at]);
         Row {
+            other_names: self.inputs().map(|at| rows[at].path.clone()).collect(),
             base: source.and_then(|row| row.base),
             disputed: source.is_some_and(|row| row.disputed),
             base_without_renames: source.and_then(|row| row.base_without_renames),

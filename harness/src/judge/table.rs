@@ -7,10 +7,12 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::{Ancestry, Merge, Side};
 use crate::Result;
-use crate::model::{ConflictView, Entry, Outcome, Store, is_binary, path};
+use crate::model::{ConflictView, Entry, ObjectId, Outcome, Store, is_binary, path};
 
 pub struct Table<'a> {
     pub store: &'a Store,
+    /// Our side's tree, whose attribute files are in force.
+    pub our_tree: ObjectId,
     /// Sorted by path.
     pub rows: Vec<Row>,
     conflicts: BTreeSet<&'a BStr>,
@@ -22,6 +24,8 @@ pub struct Row {
     pub path: BString,
     /// How much of the path is left without a conflict's `~LABEL`.
     pub home_length: usize,
+    /// Where the inputs have the file, if it moved.
+    pub other_names: Vec<BString>,
     pub base: Option<Entry>,
     /// The merge bases conflict here, so no change can be told from its absence.
     pub disputed: bool,
@@ -125,7 +129,7 @@ impl<'a> Table<'a> {
             };
         }
         let above_conflicts = conflicts.iter().flat_map(|path| path::ancestors(path)).collect();
-        Ok(Self { store: merge.store, rows, conflicts, above_conflicts })
+        Ok(Self { store: merge.store, our_tree: ours, rows, conflicts, above_conflicts })
     }
 
     pub fn find(&self, path: &[u8]) -> Option<usize> {

@@ -15,7 +15,7 @@ const SHORT_TEXT: usize = 300;
 const ANCHOR_CONTEXT: usize = 3;
 
 /// Base, ours, theirs and the result.
-type Four<'a> = [&'a [Token]; 4];
+pub type Four<'a> = [&'a [Token]; 4];
 type Position = [usize; 4];
 
 const ALL: &[usize] = &[0, 1, 2, 3];
@@ -30,17 +30,25 @@ pub fn exists(texts: Four) -> Option<bool> {
         return Some(answer);
     }
     let mut budget = STATE_BUDGET + texts[0].len();
-    let (mut start, mut answer) = ([0; 4], Some(true));
-    for end in anchors(texts).into_iter().chain([texts.map(<[Token]>::len)]) {
-        match search(std::array::from_fn(|text| &texts[text][start[text]..end[text]]), &mut budget)
-        {
+    let mut answer = Some(true);
+    for part in parts(texts) {
+        match search(part, &mut budget) {
             Some(false) => return Some(false),
             None => answer = None,
             Some(true) => {}
         }
-        start = end.map(|at| at + 1);
     }
     answer
+}
+
+/// The stretches between anchors, each of which merges by itself.
+pub fn parts(texts: Four) -> impl Iterator<Item = Four> {
+    let mut start = [0; 4];
+    anchors(texts).into_iter().chain([texts.map(<[Token]>::len)]).map(move |end| {
+        let part = std::array::from_fn(|text| &texts[text][start[text]..end[text]]);
+        start = end.map(|at| at + 1);
+        part
+    })
 }
 
 fn search(texts: Four, budget: &mut usize) -> Option<bool> {

@@ -53,7 +53,7 @@ fn owed<'a>(lines: &'a Lines, diffs: &'a [Diff; 2], side: usize) -> impl Iterato
     })
 }
 
-fn is_subsequence(mut wanted: impl Iterator<Item = Token>, text: &[Token]) -> bool {
+pub fn is_subsequence(mut wanted: impl Iterator<Item = Token>, text: &[Token]) -> bool {
     let mut rest = text.iter();
     wanted.all(|token| rest.any(|other| *other == token))
 }

@@ -8,6 +8,7 @@ mod counts;
 mod edits;
 pub mod markers;
 mod pairings;
+pub mod union;
 mod words;
 
 use std::rc::Rc;
@@ -79,8 +80,7 @@ impl<'a> Texts<'a> {
             let flaw = counts::first_flaw(&lines, Algorithm::Histogram)?;
             counts::first_flaw(&lines, Algorithm::Myers).map(|_| flaw)
         };
-        let without_newline = |line: &'a [u8]| line.strip_suffix(b"\n").unwrap_or(line);
-        let exact = Lines::new(self, |text| text.lines_with_terminator().map(without_newline));
+        let exact = Lines::new(self, lines_without_newline);
         if flaw_among(exact).is_none() && self.keeps_final_newline() {
             return None;
         }
@@ -113,6 +113,11 @@ impl<'a> Texts<'a> {
         };
         Side::BOTH.into_iter().find(won).map(|winner| Flaw::SilentPick(winner.other()))
     }
+}
+
+/// A carriage return stays, and an unfinished last line equals a finished one.
+fn lines_without_newline(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.lines_with_terminator().map(|line| line.strip_suffix(b"\n").unwrap_or(line))
 }
 
 /// The lines of a text without their ends.
