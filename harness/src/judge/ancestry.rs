@@ -49,7 +49,6 @@ impl Ancestry {
             }
             let base = self.merged_tree(store, &bases)?;
             let differences = store.differences(&[base, merged, store.commit(*next)?.tree])?;
-            self.uncertain.extend(perhaps_renamed(store, &differences)?.into_iter().cloned());
             let mut changes = Changes::new();
             for at in &differences {
                 let (base, sides) = (at.entries[0], [at.entries[1], at.entries[2]]);
@@ -72,30 +71,35 @@ impl Ancestry {
                     changes.extend([file, inside].map(|at| (at.clone(), Some(disputed))));
                 }
             }
+            self.uncertain.extend(perhaps_renamed(store, &differences, &changes)?);
             merged = store.edit_tree(merged, &changes)?;
         }
         Ok(merged)
     }
 }
 
-/// New files of one base that may be an old file which the other base changed. What they hold
-/// in the merge of the bases depends on an engine's rename detection.
-fn perhaps_renamed<'a>(
+/// The old and new paths of what one base may have renamed, where the other base got in the way.
+/// What the merge of the bases holds there depends on an engine's rename detection.
+fn perhaps_renamed(
     store: &Store,
-    differences: &'a [Difference],
-) -> Result<BTreeSet<&'a BString>> {
-    let (mut similarity, mut renamed) = (Similarity::new(store), BTreeSet::new());
+    differences: &[Difference],
+    merged: &Changes,
+) -> Result<Vec<BString>> {
+    let is_disputed = |at: &Difference| merged[&at.path].is_some_and(Ancestry::is_disputed);
+    let (mut similarity, mut renamed) = (Similarity::new(store), Vec::new());
     for (mover, other) in [(1, 2), (2, 1)] {
-        let gone = differences.iter().filter(|at| at.entries[mover].is_none());
-        let sources =
-            gone.filter_map(|at| at.entries[0].filter(|old| at.entries[other] != Some(*old)));
-        for old in sources {
-            for at in differences.iter().filter(|at| at.entries[0].is_none()) {
-                let Some(new) = at.entries[mover] else { continue };
-                if [old, new].into_iter().any(Ancestry::is_disputed)
-                    || similarity.is_plausible(old, new)?
+        let targets = differences.iter().filter(|at| at.entries[0].is_none());
+        let targets: Vec<_> = targets.filter_map(|at| Some((at, at.entries[mover]?))).collect();
+        let blocked: Vec<_> = targets.iter().filter(|(at, _)| is_disputed(at)).copied().collect();
+        for source in differences.iter().filter(|at| at.entries[mover].is_none()) {
+            let Some(old) = source.entries[0] else { continue };
+            for (target, new) in
+                if source.entries[other] == Some(old) { &blocked } else { &targets }
+            {
+                if [old, *new].into_iter().any(Ancestry::is_disputed)
+                    || similarity.is_plausible(old, *new)?
                 {
-                    renamed.insert(&at.path);
+                    renamed.extend([&source.path, &target.path].map(BString::clone));
                 }
             }
         }

@@ -171,8 +171,9 @@ impl<'a> Auditor<'a> {
     /// If the file was renamed, its flaws are best named where the result put it.
     fn accuse(&mut self, at: usize, flaws: Vec<Flaw>, strands: &[Strand]) -> Result<()> {
         let rows = &self.table.rows;
-        let moved_away =
-            |strand: &&Strand| strand.base.is_some_and(|old| rows[old].result.is_none());
+        let moved_away = |strand: &&Strand| {
+            strand.base.is_some_and(|old| rows[old].result.is_none() && !rows[old].disputed)
+        };
         let arrival = strands.iter().find(moved_away).and_then(|strand| {
             let mut homes = strand.homes[0].iter().filter(|home| strand.homes[1].contains(home));
             Some(strand.at(*homes.find(|home| rows[**home].result.is_some())?, rows))

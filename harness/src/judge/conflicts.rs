@@ -39,12 +39,16 @@ impl<'a> ConflictLaw<'a> {
 
     /// Two binaries, symlinks or gitlinks cannot share a file, so showing one of them is enough.
     pub fn shows_one_opaque_side(&self, family: &[&Row]) -> Result<bool> {
-        let binary = family.iter().any(|row| row.git_says == GitSays::BinaryConflict);
+        let binary: Vec<_> =
+            family.iter().filter(|row| row.git_says == GitSays::BinaryConflict).collect();
+        if binary.iter().any(|row| row.shown.is_some() && row.shown == row.git) {
+            return Ok(true);
+        }
         let inputs = || family.iter().flat_map(|row| row.inputs());
         // Some engines take whatever is not UTF-8 for binary.
         let is_plain = self.table.all_text(inputs())?
             && self.contents(inputs())?.iter().all(|it| it.is_utf8());
-        if is_plain && !binary {
+        if is_plain && binary.is_empty() {
             return Ok(false);
         }
         let versions = self.contents(family.iter().flat_map(|row| row.sides).flatten())?;

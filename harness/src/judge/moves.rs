@@ -42,7 +42,11 @@ impl Strand {
             base: source.and_then(|row| row.base),
             disputed: source.is_some_and(|row| row.disputed),
             base_without_renames: source.and_then(|row| row.base_without_renames),
-            rivals: source.map_or(Vec::new(), |row| row.rivals.clone()),
+            rivals: self
+                .rows()
+                .filter(|_| source.is_some())
+                .flat_map(|at| rows[at].rivals.clone())
+                .collect(),
             older: source.map_or(Vec::new(), |row| row.older.clone()),
             sides: Side::BOTH.map(|side| rows[self.sides[side.index()]?].side(side)),
             ..rows[home].clone()
@@ -138,8 +142,10 @@ impl<'a> Finder<'a> {
     /// In percent, how much `side`'s file at `target` is like what `source` once held.
     fn resemblance(&mut self, source: &Row, target: &Row, side: Side) -> Result<usize> {
         let Some(new) = target.side(side) else { return Ok(0) };
+        // A disputed base could be like anything.
+        let least = if source.disputed { PLAUSIBLE } else { 0 };
         let mut versions = source.ancestors().chain(source.older.iter().copied());
-        versions.try_fold(0, |best, old| Ok(best.max(self.similarity.percent(old, new)?)))
+        versions.try_fold(least, |best, old| Ok(best.max(self.similarity.percent(old, new)?)))
     }
 
     /// The path at which `side` put a file, then those to which a directory renamed by the other

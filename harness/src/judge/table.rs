@@ -30,7 +30,7 @@ pub struct Row {
     /// The merge bases conflict here, so no change can be told from its absence.
     pub disputed: bool,
     /// Where the dispute is only over a rename, the base for an engine that follows none.
-    pub base_without_renames: Option<Entry>,
+    pub base_without_renames: Option<Option<Entry>>,
     /// What each of several merge bases holds.
     pub rivals: Vec<Entry>,
     /// What the bases' own bases hold.
@@ -114,9 +114,10 @@ impl<'a> Table<'a> {
             git_conflicts.map(|(path, kinds)| (merge.undisplaced(path), kinds)).collect();
         for row in &mut rows {
             let home = merge.undisplaced(&row.path);
-            if merge.ancestry.uncertain.contains(&row.path) && row.base.is_some() {
-                (row.disputed, row.base_without_renames) = (true, row.base.take());
+            if merge.ancestry.uncertain.contains(&row.path) && !row.disputed {
+                (row.disputed, row.base_without_renames) = (true, Some(row.base.take()));
             }
+            row.older.retain(|_| row.disputed);
             row.home_length = home.len();
             row.conflicted = conflicts.contains(home.as_bstr());
             row.git_says = match git_conflicts.get(home) {
@@ -180,7 +181,7 @@ fn row(path: BString, entries: &[Option<Entry>], bases: usize) -> Row {
         shown: entries[4],
         git: entries[5],
         rivals: rivals.iter().flatten().copied().collect(),
-        older: older.iter().flatten().copied().filter(|_| disputed).collect(),
+        older: older.iter().flatten().copied().collect(),
         ..Row::default()
     }
 }

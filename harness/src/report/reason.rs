@@ -24,7 +24,7 @@ pub fn code(reason: &str) -> &str {
 }
 
 /// `code:detail` of `code:detail:path`, or for an engine's error the gist of its message.
-fn kind(reason: &str) -> String {
+pub fn kind(reason: &str) -> String {
     if let Some(message) = reason.strip_prefix("engine_error:") {
         return format!("engine_error: {}", PARTICULAR.replace_all(message.trim(), "…"));
     }

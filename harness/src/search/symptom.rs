@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Serialize;
 
 use crate::model::{Class, Failure};
+use crate::report::reason;
 use crate::run::Trial;
 
 const WORDS_KEPT: usize = 14;
@@ -96,18 +95,12 @@ impl fmt::Display for Symptom {
     }
 }
 
-/// A reason without its path, or a message without its names and numbers.
+/// A message's numbers and one-letter names are particulars too.
 fn kind(reason: &str) -> String {
-    static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\B'[^']*'|"[^"]*"|`[^`]*`|\S*[/\d]\S*"#).expect("the pattern is valid")
-    });
-    let (code, rest) = reason.split_once(':').unwrap_or((reason, ""));
-    if !matches!(code, "engine_error" | "setup_failed" | "harness_failed") {
-        let detail = rest.split(':').next().filter(|detail| !detail.is_empty());
-        return detail.map_or(code.to_owned(), |detail| format!("{code}:{detail}"));
-    }
-    let plain = PARTICULARS.replace_all(rest, " ");
-    let words = plain.split(|c: char| !c.is_alphabetic() && c != '_').filter(|word| word.len() > 1);
+    let kind = reason::kind(reason);
+    let Some((code, message)) = kind.split_once(": ") else { return kind };
+    let words =
+        message.split(|c: char| !c.is_alphabetic() && c != '_').filter(|word| word.len() > 1);
     format!("{code}: {}", words.take(WORDS_KEPT).collect::<Vec<_>>().join(" "))
 }
 
@@ -118,10 +111,10 @@ mod tests {
     #[test]
     fn a_kind_ignores_paths_and_numbers() {
         assert_eq!(kind("lost_change:added_file:a/b:c"), "lost_change:added_file");
-        let kinds = [
-            "engine_error:can't build 'a' and a/b (12)",
-            "engine_error:can't build 'x y' and c/d (3)",
+        let reasons = [
+            "engine_error:no tree for 'x y' and a/b (12)",
+            "engine_error:no tree for 'z' and c (3)",
         ];
-        assert_eq!(kinds.map(kind), ["engine_error: can build and"; 2]);
+        assert_eq!(reasons.map(kind), ["engine_error: no tree for and"; 2]);
     }
 }
