@@ -2,7 +2,7 @@
 
 use std::process::Command;
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 
@@ -10,11 +10,12 @@ use super::protocol::{Hello, Reply, Request, VERSION, Welcome, encode};
 use crate::engine::{Attempt, MergeInput};
 use crate::model::{Failure, Outcome, Step, Trace};
 use crate::sys::interrupt::lock;
-use crate::sys::process::{Child, tail};
+use crate::sys::process::{Child, Stopped, tail};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a child that closed its output gets to exit, so that we can say how it ended.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
+const BOM: &[u8] = "\u{feff}".as_bytes();
 
 pub(in crate::engine) struct Pool {
     command: Box<dyn Fn() -> Command + Send + Sync>,
@@ -113,7 +114,7 @@ fn exchange<T: DeserializeOwned>(
     line: &[u8],
     timeout: Duration,
 ) -> Result<(Child, T), Broken> {
-    let (cause, output) = match child.exchange(line, timeout) {
+    let (cause, output) = match next_answer(&mut child, line, timeout) {
         Ok(Some(answer)) => match serde_json::from_slice(&answer) {
             Ok(message) => return Ok((child, message)),
             Err(error) => {
@@ -129,6 +130,33 @@ fn exchange<T: DeserializeOwned>(
         Err(stopped) => (stopped.to_string(), Vec::new()),
     };
     Err(Broken { cause, output: tail(&output) })
+}
+
+/// Sends `line` and waits for one that is not blank. It comes without a byte order mark.
+fn next_answer(
+    child: &mut Child,
+    mut line: &[u8],
+    timeout: Duration,
+) -> Result<Option<Vec<u8>>, Stopped> {
+    let is_blank = |answer: &[u8]| answer.trim_ascii().is_empty();
+    // A line that has arrived already would end the exchange before `line` is sent.
+    while let Ok(Some(early)) = child.exchange(b"", Duration::ZERO) {
+        if !is_blank(&early) {
+            return Ok(Some(early));
+        }
+    }
+    let started = Instant::now();
+    loop {
+        let left = timeout.saturating_sub(started.elapsed());
+        match child.exchange(std::mem::take(&mut line), left) {
+            Ok(Some(answer)) if is_blank(&answer) => {}
+            Ok(Some(answer)) if answer.starts_with(BOM) => {
+                return Ok(Some(answer[BOM.len()..].into()));
+            }
+            Err(Stopped::TimedOut(_)) => return Err(Stopped::TimedOut(timeout)),
+            other => return other,
+        }
+    }
 }
 
 /// Whether a core was dumped depends on the machine.

@@ -69,13 +69,16 @@ fn a_broken_answer_is_one_failure() {
 
 #[test]
 fn a_hang_is_one_failure() {
-    let result = second_result("sleep 600", Some(Duration::from_millis(50)));
-    assert_eq!(result, Err(Failure::Engine("no answer within 0.05 s".into())));
+    for hang in ["sleep 600", "yes ''"] {
+        let result = second_result(hang, Some(Duration::from_millis(50)));
+        assert_eq!(result, Err(Failure::Engine("no answer within 0.05 s".into())));
+    }
 }
 
 #[test]
-fn a_reply_may_decline_and_may_end_in_crlf() {
-    let result = second_result(r#"printf '{"id":2,"unsupported":"no"}\r\n'"#, None);
+fn a_reply_may_decline_amid_blank_lines_with_a_bom_and_crlf() {
+    let result =
+        second_result(r#"printf '\n\357\273\277{"id":2,"unsupported":"no"}\r\n\r\n'"#, None);
     assert_eq!(result, Err(Failure::Unsupported("no".into())));
 }
 
