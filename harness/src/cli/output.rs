@@ -6,6 +6,7 @@ use std::io::{IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use mergeproof::report::row::Row;
 use mergeproof::report::summary::Summarizer;
 use mergeproof::report::{read, version1};
@@ -115,6 +116,13 @@ impl Output {
             Schema::Two => serde_json::to_writer(&mut self.line, row),
         };
         encoded.map_err(std::io::Error::from).at(&self.name)?;
+        // JSON allows these raw, but many readers of lines would end the row there.
+        if !self.line.is_ascii() {
+            for separator in ['\u{85}', '\u{2028}', '\u{2029}'] {
+                let escaped = format!("\\u{:04x}", separator as u32);
+                self.line = self.line.replace(separator.to_string(), escaped);
+            }
+        }
         self.line.push(b'\n');
         let _whole_row = interrupt::defer();
         self.file.write_all(&self.line).at(&self.name)

@@ -96,7 +96,8 @@ impl<'a> Auditor<'a> {
             if accounted && carried {
                 continue;
             }
-            let may_have_moved = flaws.iter().all(Flaw::may_come_of_a_move);
+            let has_markers = flaws.iter().any(|flaw| matches!(flaw, Flaw::Markers { .. }));
+            let may_have_moved = !row.is_untouched() && !has_markers;
             let is_pending = family.iter().any(|row| table.near_conflict(row));
             let stayed_put = row.disputed && strands.is_empty();
             if may_have_moved

@@ -33,7 +33,13 @@ pub fn check(table: &Table, row: &Row, unit: Unit) -> Result<Checked> {
         (None, [ours, _], result) => {
             let deleter = if ours.is_none() { Side::Ours } else { Side::Theirs };
             let flaw = match result {
-                None => Flaw::EditLost(deleter.other()),
+                None => match (row.base, row.side(deleter.other())) {
+                    (Some(base), Some(kept)) if base.id == kept.id => {
+                        mode_flaw(kept.mode, base.mode)
+                    }
+                    _ => None,
+                }
+                .unwrap_or(Flaw::EditLost(deleter.other())),
                 Some(result) => check.markers(result)?.unwrap_or(Flaw::DeletionLost(deleter)),
             };
             Ok(vec![flaw].into())
@@ -67,7 +73,9 @@ impl Check<'_> {
         let author = if row.changed_by(Side::Ours) { Side::Ours } else { Side::Theirs };
         Ok(match (expected, row.result) {
             (_, None) if row.is_untouched() => vec![Flaw::UntouchedFileLost],
-            _ if row.is_untouched() => vec![Flaw::UntouchedFileChanged],
+            (Some(expected), Some(result)) if row.is_untouched() => {
+                vec![self.only_dropped(expected, result)?.unwrap_or(Flaw::UntouchedFileChanged)]
+            }
             (_, None) if row.ancestors().next().is_none() => vec![Flaw::AddedFileLost(author)],
             (_, None) if row.sides[0] == row.sides[1] => vec![Flaw::FileLost],
             (_, None) => vec![Flaw::EditLost(author)],
@@ -81,6 +89,18 @@ impl Check<'_> {
                 flaws
             }
         })
+    }
+
+    /// The flaw of a text that lost lines and gained none.
+    fn only_dropped(&self, expected: Entry, result: Entry) -> Result<Option<Flaw>> {
+        let (Some(expected), Some(result)) = (self.table.text(expected)?, self.table.text(result)?)
+        else {
+            return Ok(None);
+        };
+        let flaw = |base, result| Texts { base, sides: [base; 2], result }.first_flaw();
+        let dropped = |flaw: &Flaw| matches!(flaw, Flaw::LineDropped(_));
+        Ok(flaw(&expected, &result)
+            .filter(|it| dropped(it) && !flaw(&result, &expected).as_ref().is_some_and(dropped)))
     }
 
     fn content_instead_of(&self, expected: Entry, result: Entry, author: Side) -> Result<Flaw> {

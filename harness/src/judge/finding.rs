@@ -69,11 +69,6 @@ pub struct Finding {
 }
 
 impl Flaw {
-    /// Whether a rename that Git saw, and we did not, could make a sound result look like this.
-    pub(super) fn may_come_of_a_move(&self) -> bool {
-        !matches!(self, Self::Markers { .. } | Self::UntouchedFileLost | Self::UntouchedFileChanged)
-    }
-
     /// The reason's code and detail.
     pub fn kind(&self) -> (&'static str, &'static str) {
         const LOST: &str = "lost_change";

@@ -6,6 +6,7 @@ use bstr::BString;
 use foldhash::HashSet;
 
 use super::Side;
+use super::similarity::Similarity;
 use super::table::{Row, Table};
 use super::text::bare_lines;
 use crate::Result;
@@ -32,9 +33,11 @@ impl<'a> Survival<'a> {
             return Ok(true);
         };
         if row.sides[0] == row.sides[1] && !row.conflicted && !row.disputed {
-            // Neither side can have wished away what both put here.
+            // Neither side can have wished away what both put here, though one may have edited it.
             let kept = |other: &Row| (self.column)(other).is_some_and(|it| it.id == version.id);
-            return Ok(self.table.rows.iter().any(kept));
+            let edited = (self.column)(row)
+                .map(|it| Similarity::new(self.table.store).is_plausible(version, it));
+            return Ok(edited.transpose()? == Some(true) || self.table.rows.iter().any(kept));
         }
         if self.ids[side.index()].contains(&version.id) {
             return Ok(true);

@@ -5,15 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bstr::ByteSlice;
 use tempfile::TempDir;
 
+use super::laws::{check_silent_reverts, check_symmetry};
 use super::support::unsupported;
+use super::trial::{Fixture, Judged, Trial, build};
 use crate::engine::{Attempt, Engine, MergeInput};
-use crate::judge::{Ancestry, Merge, Reference, Unit, Verdict};
-use crate::model::{
-    Case, Class, Commit, Direction, Failure, HashKind, ObjectId, Outcome, Repo, Sides, Store,
-};
+use crate::judge::{Merge, Reference, Unit, Verdict};
+use crate::model::{Case, Class, Failure, HashKind, Repo, Store};
 use crate::oracle::{Answer, Git, Request};
 use crate::{IoContext, Result};
 
@@ -30,33 +29,6 @@ pub struct Batch<'c> {
     /// Each direction of each case, in order.
     pub trials: Vec<Trial<'c>>,
     _folder: TempDir,
-}
-
-/// A case's history, built.
-#[derive(Clone)]
-pub struct Fixture {
-    pub sides: Sides,
-    pub ancestry: Ancestry,
-    /// Ours and theirs, in one direction.
-    pub commits: [ObjectId; 2],
-    pub trees: [ObjectId; 2],
-    labels: [String; 2],
-}
-
-/// One direction of one case.
-pub struct Trial<'c> {
-    pub case: &'c Case,
-    pub direction: Direction,
-    /// `None` if the history could not be built, and then `git` says why.
-    pub fixture: Option<Fixture>,
-    pub git: Result<Reference, Failure>,
-    /// One for each engine.
-    pub judged: Vec<Judged>,
-}
-
-pub struct Judged {
-    pub attempt: Attempt,
-    pub verdict: Verdict,
 }
 
 impl Bench {
@@ -76,16 +48,6 @@ impl Bench {
 
     pub fn engines(&self) -> &[Arc<dyn Engine>] {
         &self.engines
-    }
-
-    /// The same bench for just one of its engines.
-    pub fn with_only(&self, engine: usize) -> Self {
-        Self::new(
-            self.git.clone(),
-            vec![self.engines[engine].clone()],
-            self.scratch.clone(),
-            self.timeout,
-        )
     }
 
     /// The cases must use one kind of hash. Whatever goes wrong with one of them is its verdict.
@@ -109,6 +71,7 @@ impl Bench {
         for pair in trials.chunk_by_mut(|a, b| std::ptr::eq(a.case, b.case)) {
             check_symmetry(repo.store(), pair)?;
         }
+        trials.iter_mut().try_for_each(|trial| check_silent_reverts(repo.store(), trial))?;
         Ok(Batch { repo, trials, _folder: folder })
     }
 
@@ -185,40 +148,12 @@ impl Bench {
         Ok(trial.built()?.merge(store).judge(outcome, git, trial.case.expect.as_ref(), unit)?)
     }
 
-    /// Idempotence: after a clean merge, merging theirs again must change nothing.
-    fn merge_again(&self, engine: usize, repo: &Repo, trials: &mut [Trial]) -> Result<()> {
-        let mut again = Vec::new();
-        for (at, trial) in trials.iter().enumerate() {
-            let Judged { attempt, verdict } = &trial.judged[engine];
-            if let (Some(fixture), Ok(outcome)) = (&trial.fixture, &attempt.result)
-                && matches!(verdict.class, Class::EqualToGit | Class::DiffersButValid)
-                && outcome.is_clean()
-            {
-                let ours = commit_merge(repo.store(), fixture.commits, outcome.tree)?;
-                let input = self.input(repo, trial.case, fixture);
-                let input =
-                    MergeInput { ours, bases: &fixture.commits[1..], script: None, ..input };
-                again.push(((at, outcome.tree), Ok(input)));
-            }
-        }
-        repo.flush()?;
-        let (firsts, inputs): (Vec<_>, Vec<_>) = again.into_iter().unzip();
-        let seconds = merge_all(&*self.engines[engine], inputs);
-        for ((at, tree), second) in firsts.into_iter().zip(seconds) {
-            let verdict = &mut trials[at].judged[engine].verdict;
-            let broken = match second.result {
-                Ok(outcome) if outcome.tree != tree => Some("not_idempotent:tree".to_owned()),
-                Ok(outcome) => (!outcome.is_clean()).then(|| "not_idempotent:conflict".to_owned()),
-                Err(Failure::Engine(cause)) => Some(format!("not_idempotent:error:{cause}")),
-                Err(_) => continue,
-            };
-            verdict.laws.idempotent = Some(broken.is_none());
-            broken.into_iter().for_each(|reason| verdict.convict(reason));
-        }
-        Ok(())
-    }
-
-    fn input<'a>(&self, repo: &'a Repo, case: &'a Case, fixture: &'a Fixture) -> MergeInput<'a> {
+    pub(super) fn input<'a>(
+        &self,
+        repo: &'a Repo,
+        case: &'a Case,
+        fixture: &'a Fixture,
+    ) -> MergeInput<'a> {
         MergeInput {
             repo,
             ours: fixture.commits[0],
@@ -231,57 +166,11 @@ impl Bench {
     }
 }
 
-impl Fixture {
-    fn new(store: &Store, sides: Sides, ancestry: Ancestry, direction: Direction) -> Result<Self> {
-        let commits = sides.toward(direction);
-        let trees = [store.commit(commits[0])?.tree, store.commit(commits[1])?.tree];
-        Ok(Self { sides, ancestry, commits, trees, labels: commits.map(|id| id.to_string()) })
-    }
-
-    /// With `ours` and `theirs` in place of the labels, which are commit ids.
-    pub fn relabelled(&self, text: &[u8]) -> Vec<u8> {
-        text.replace(&self.labels[0], "ours").replace(&self.labels[1], "theirs")
-    }
-
-    pub fn merge<'a>(&'a self, store: &'a Store) -> Merge<'a> {
-        Merge { store, ancestry: &self.ancestry, trees: self.trees, labels: &self.labels }
-    }
-}
-
-impl Trial<'_> {
-    fn built(&self) -> Result<&Fixture, Failure> {
-        self.fixture.as_ref().ok_or_else(|| self.git.as_ref().err().cloned().expect("says why"))
-    }
-
-    pub fn git_outcome(&self) -> Option<&Outcome> {
-        self.git.as_ref().ok().map(|reference| &reference.outcome)
-    }
-}
-
-fn build<'c>(case: &'c Case, store: &Store) -> Vec<Trial<'c>> {
-    let fixtures = case.history.build(store).and_then(|sides| {
-        let ancestry = Ancestry::of(store, sides.a, sides.b)?;
-        let toward = |direction: &Direction| {
-            Fixture::new(store, sides.clone(), ancestry.clone(), *direction)
-        };
-        case.directions.iter().map(toward).collect::<Result<Vec<_>>>()
-    });
-    let (mut fixtures, pending) = match fixtures {
-        Ok(fixtures) => (fixtures.into_iter(), String::new()),
-        Err(error) => (Vec::new().into_iter(), format!("fixture: {error}")),
-    };
-    let trial = |&direction| Trial {
-        case,
-        direction,
-        fixture: fixtures.next(),
-        git: Err(Failure::Harness(pending.clone())),
-        judged: Vec::new(),
-    };
-    case.directions.iter().map(trial).collect()
-}
-
 /// An attempt for each input; those that are failures already stay so.
-fn merge_all(engine: &dyn Engine, inputs: Vec<Result<MergeInput, Failure>>) -> Vec<Attempt> {
+pub(super) fn merge_all(
+    engine: &dyn Engine,
+    inputs: Vec<Result<MergeInput, Failure>>,
+) -> Vec<Attempt> {
     let runnable: Vec<MergeInput> = inputs.iter().flatten().copied().collect();
     let mut attempts =
         if runnable.is_empty() { Vec::new() } else { engine.merge_all(&runnable) }.into_iter();
@@ -301,23 +190,4 @@ fn verdict_on(failure: &Failure) -> Verdict {
         Failure::Setup(_) | Failure::Harness(_) => Class::HarnessError,
     };
     Verdict::unmeasured(class, failure.to_string())
-}
-
-fn commit_merge(store: &Store, parents: [ObjectId; 2], tree: ObjectId) -> Result<ObjectId> {
-    let time = store.commit(parents[0])?.time.max(store.commit(parents[1])?.time) + 1;
-    store.write_commit(&Commit { tree, parents: parents.into(), time, message: "merge\n".into() })
-}
-
-fn check_symmetry(store: &Store, directions: &mut [Trial]) -> Result<()> {
-    let [one, other] = directions else { return Ok(()) };
-    let Some(fixture) = &one.fixture else { return Ok(()) };
-    for (one, other) in one.judged.iter_mut().zip(&mut other.judged) {
-        let judged = [&one, &other].iter().all(|it| it.verdict.class != Class::HarnessError);
-        if let (true, Ok(first), Ok(second)) = (judged, &one.attempt.result, &other.attempt.result)
-        {
-            let symmetric = Some(fixture.merge(store).symmetric(first, second)?);
-            (one.verdict.laws.symmetric, other.verdict.laws.symmetric) = (symmetric, symmetric);
-        }
-    }
-    Ok(())
 }

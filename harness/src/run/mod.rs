@@ -2,16 +2,19 @@
 
 mod bench;
 mod evidence;
+mod laws;
 mod rows;
 mod schedule;
 mod support;
+mod trial;
 
 use std::path::PathBuf;
 
-pub use bench::{Batch, Bench, Fixture, Judged, Trial};
+pub use bench::{Batch, Bench};
 pub use evidence::evidence;
 pub use rows::harness_identity;
 pub use schedule::{each_in_parallel, in_batches};
+pub use trial::{Fixture, Judged, Trial};
 
 use crate::Result;
 use crate::model::{Case, Direction};

@@ -19,6 +19,7 @@ pub fn embedded_cases(group: &str) -> Result<Vec<Case>> {
         "native" => "native-incident",
         "hosted" => "native-hosted",
         "text" => "native-text",
+        "generated" => "generated-law",
         _ => "field-report",
     };
     let mut cases = Vec::new();

@@ -16,7 +16,7 @@ use crate::model::Case;
 use crate::{Error, Result};
 
 /// Every group, in the order in which they run.
-pub const GROUPS: [&str; 9] = [
+pub const GROUPS: [&str; 10] = [
     "gix-tree",
     "gix-cartesian",
     "gix-text",
@@ -26,6 +26,7 @@ pub const GROUPS: [&str; 9] = [
     "text",
     "field",
     "matrix",
+    "generated",
 ];
 
 /// The cases of a run.

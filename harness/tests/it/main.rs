@@ -8,4 +8,6 @@ mod judge;
 mod oak;
 mod replay;
 mod reports;
+mod run;
+mod search;
 mod support;

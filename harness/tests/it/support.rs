@@ -19,7 +19,7 @@ pub fn mergeproof(folder: &Path) -> Command {
     command
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Finished {
     pub code: Option<i32>,
     pub stdout: String,

@@ -18,6 +18,7 @@ use foldhash::HashSet;
 use gix::diff::blob::Algorithm;
 
 use self::edits::Lines;
+use self::words::Overlap;
 pub use self::edits::merge_beyond_doubt;
 use super::entry::Checked;
 use super::{Flaw, Side};
@@ -44,7 +45,7 @@ pub fn check(texts: &Texts, contested: Option<&[u8]>, unit: Unit) -> Checked {
         Unit::Lines => {
             contested.and_then(|git| texts.silent_pick(git)).or_else(|| texts.first_flaw())
         }
-        Unit::Words => texts.first_flaw().and_then(|_| words::first_flaw(texts)),
+        Unit::Words => { let overlap = if contested.is_some() { Overlap::Possible } else { Overlap::None }; texts.first_flaw().and_then(|_| words::first_flaw(texts, overlap)) }
     };
     if flaw.is_none() {
         return Checked::default();
@@ -70,8 +71,13 @@ impl<'a> Texts<'a> {
 
     /// Whether a diff3 gives the result under some alignment. `None` if the search gave up.
     pub fn is_some_diff3(&self) -> Option<bool> {
-        let lines = Lines::new(self, ByteSlice::lines_with_terminator);
-        alignment::exists([&lines.base, &lines.sides[0], &lines.sides[1], &lines.result])
+        let ending_in = |ends: &'static [u8]| {
+            let lines = Lines::new(self, |text| text.split_inclusive(|byte| ends.contains(byte)));
+            alignment::exists([&lines.base, &lines.sides[0], &lines.sides[1], &lines.result])
+        };
+        // Some engines also end a line at a CR that no LF follows.
+        let has_lone_cr = bare_lines(self.base).any(|line| line.contains(&b'\r'));
+        if has_lone_cr && ending_in(b"\r\n") == Some(true) { Some(true) } else { ending_in(b"\n") }
     }
 
     /// What is wrong under the usual alignments, if something is wrong under each of them.

@@ -1,0 +1,84 @@
+//! The laws that take more than one result to check.
+
+use super::bench::merge_all;
+use super::{Bench, Judged, Trial};
+use crate::engine::MergeInput;
+use crate::model::{Class, Commit, Failure, ObjectId, Repo, Store};
+use crate::{Result, guard};
+
+impl Bench {
+    /// Idempotence: after a clean merge, merging theirs again must change nothing.
+    pub(super) fn merge_again(
+        &self,
+        engine: usize,
+        repo: &Repo,
+        trials: &mut [Trial],
+    ) -> Result<()> {
+        let mut again = Vec::new();
+        for (at, trial) in trials.iter().enumerate() {
+            let Judged { attempt, verdict } = &trial.judged[engine];
+            if let (Some(fixture), Ok(outcome)) = (&trial.fixture, &attempt.result)
+                && matches!(verdict.class, Class::EqualToGit | Class::DiffersButValid)
+                && outcome.is_clean()
+            {
+                let ours = commit_merge(repo.store(), fixture.commits, outcome.tree)?;
+                let input = self.input(repo, trial.case, fixture);
+                let input =
+                    MergeInput { ours, bases: &fixture.commits[1..], script: None, ..input };
+                again.push(((at, outcome.tree), Ok(input)));
+            }
+        }
+        repo.flush()?;
+        let (firsts, inputs): (Vec<_>, Vec<_>) = again.into_iter().unzip();
+        let seconds = merge_all(&*self.engines()[engine], inputs);
+        for ((at, tree), second) in firsts.into_iter().zip(seconds) {
+            let verdict = &mut trials[at].judged[engine].verdict;
+            let broken = match second.result {
+                Ok(outcome) if outcome.tree != tree => Some("not_idempotent:tree".to_owned()),
+                Ok(outcome) => (!outcome.is_clean()).then(|| "not_idempotent:conflict".to_owned()),
+                Err(Failure::Engine(cause)) => Some(format!("not_idempotent:error:{cause}")),
+                Err(_) => continue,
+            };
+            verdict.laws.idempotent = Some(broken.is_none());
+            broken.into_iter().for_each(|reason| verdict.convict(reason));
+        }
+        Ok(())
+    }
+}
+
+fn commit_merge(store: &Store, parents: [ObjectId; 2], tree: ObjectId) -> Result<ObjectId> {
+    let time = store.commit(parents[0])?.time.max(store.commit(parents[1])?.time) + 1;
+    store.write_commit(&Commit { tree, parents: parents.into(), time, message: "merge\n".into() })
+}
+
+pub(super) fn check_symmetry(store: &Store, directions: &mut [Trial]) -> Result<()> {
+    let [one, other] = directions else { return Ok(()) };
+    let Some(fixture) = &one.fixture else { return Ok(()) };
+    for (one, other) in one.judged.iter_mut().zip(&mut other.judged) {
+        let judged = [&one, &other].iter().all(|it| it.verdict.class != Class::HarnessError);
+        if let (true, Ok(first), Ok(second)) = (judged, &one.attempt.result, &other.attempt.result)
+        {
+            let symmetric = Some(fixture.merge(store).symmetric(first, second)?);
+            (one.verdict.laws.symmetric, other.verdict.laws.symmetric) = (symmetric, symmetric);
+        }
+    }
+    Ok(())
+}
+
+/// Puts a scripted history through the gate's detectors: does the clean result undo main's work?
+pub(super) fn check_silent_reverts(store: &Store, trial: &mut Trial) -> Result<()> {
+    let Some(fixture) = trial.fixture.as_ref().filter(|_| trial.case.script.is_some()) else {
+        return Ok(());
+    };
+    let [branch, main] = fixture.commits;
+    for Judged { attempt, verdict } in &mut trial.judged {
+        if let Ok(outcome) = &attempt.result
+            && outcome.is_clean()
+            && verdict.class != Class::HarnessError
+        {
+            let findings = guard::undone_work(store, main, branch, outcome.tree)?;
+            verdict.laws.no_silent_revert = Some(!findings.iter().any(|it| it.blocking));
+        }
+    }
+    Ok(())
+}
