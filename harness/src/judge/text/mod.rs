@@ -18,8 +18,8 @@ use foldhash::HashSet;
 use gix::diff::blob::Algorithm;
 
 use self::edits::Lines;
-use self::words::Overlap;
 pub use self::edits::merge_beyond_doubt;
+use self::words::Overlap;
 use super::entry::Checked;
 use super::{Flaw, Side};
 use crate::model::is_binary;
@@ -45,7 +45,10 @@ pub fn check(texts: &Texts, contested: Option<&[u8]>, unit: Unit) -> Checked {
         Unit::Lines => {
             contested.and_then(|git| texts.silent_pick(git)).or_else(|| texts.first_flaw())
         }
-        Unit::Words => { let overlap = if contested.is_some() { Overlap::Possible } else { Overlap::None }; texts.first_flaw().and_then(|_| words::first_flaw(texts, overlap)) }
+        Unit::Words => {
+            let overlap = if contested.is_some() { Overlap::Possible } else { Overlap::None };
+            texts.first_flaw().and_then(|_| words::first_flaw(texts, overlap))
+        }
     };
     if flaw.is_none() {
         return Checked::default();

@@ -69,7 +69,8 @@ pub fn first_flaw(texts: &Texts, overlap: Overlap) -> Option<Flaw> {
             count.added_alike += ours.min(theirs);
         }
     }
-let flaws = counts.into_iter().filter(|(_, count)| !count.allowed(overlap).contains(&count.result));
+    let flaws =
+        counts.into_iter().filter(|(_, count)| !count.allowed(overlap).contains(&count.result));
     let flaws = flaws.map(|(word, count)| match count {
         _ if count.result < *count.allowed(overlap).start() => Flaw::LineDropped(word.into()),
         Count { base: 0, added: [0, 0], .. } => Flaw::LineInvented(word.into()),

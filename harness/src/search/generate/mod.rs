@@ -122,6 +122,10 @@ impl Recipe {
             for mut choice in steps.iter().copied().filter(|_| at > 0) {
                 editor.apply(self.palette[choice.below(self.palette.len())], choice);
             }
+            // A side that changes nothing would waste the case.
+            if matches!(parents, [parent] if *editor.tree() == commits[*parent].files) {
+                editor.apply(Operation::Add, steps[0]);
+            }
             let time = self.clock.as_ref().map(|days| days[at] * 86_400);
             commits.push(Snapshot { parents: parents.to_vec(), time, files: editor.finish() });
         }

@@ -84,6 +84,10 @@ impl<'a> Editor<'a> {
         Self { tree, earlier, lines_written: 0 }
     }
 
+    pub fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
     pub fn finish(self) -> Tree {
         self.tree
     }
