@@ -123,6 +123,7 @@ pub struct Change<'a> {
     /// Everything it changes, where lines that leave one of `files` may turn up again.
     deltas: Rc<[Delta]>,
     traffic: OnceCell<Traffic>,
+    typed: OnceCell<HashSet<String>>,
     /// `None` when no merge had a hand in the change, so that all of it was meant.
     pub intent: Option<Intent>,
 }
@@ -143,7 +144,7 @@ impl<'a> Change<'a> {
         deltas: Rc<[Delta]>,
         intent: Option<Intent>,
     ) -> Self {
-        Self { past, files, deltas, traffic: OnceCell::new(), intent }
+        Self { past, files, deltas, traffic: OnceCell::new(), typed: OnceCell::new(), intent }
     }
 
     /// Whether the change puts this very content at some path.
@@ -152,10 +153,31 @@ impl<'a> Change<'a> {
     }
 
     pub fn traffic(&self) -> Result<&Traffic> {
-        if let Some(traffic) = self.traffic.get() {
-            return Ok(traffic);
-        }
-        let traffic = Traffic::of(self.past, self.deltas.iter())?;
-        Ok(self.traffic.get_or_init(|| traffic))
+        once(&self.traffic, || Traffic::of(self.past, self.deltas.iter()))
+    }
+
+    /// The words of the added lines that no commit of `intent` wrote.
+    pub fn words_typed_while_merging(&self, intent: &Intent) -> Result<&HashSet<String>> {
+        once(&self.typed, || {
+            let mut all = HashSet::default();
+            for file in self.files.iter().filter(|file| !intent.leads(file)) {
+                let meant = Traffic::of(self.past, intent.for_any_file_like(file))?;
+                if !meant.added.is_empty() {
+                    let edit = self.past.edit(file.target, file.merged)?.unwrap_or_default();
+                    let typed = edit.added().filter(|line| !meant.added.contains(&line.key));
+                    all.extend(
+                        self.past.words_of(file.merged, &typed.copied().collect::<Vec<_>>())?,
+                    );
+                }
+            }
+            Ok(all)
+        })
+    }
+}
+
+fn once<T>(cell: &OnceCell<T>, work_out: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(known) => Ok(known),
+        None => work_out().map(|value| cell.get_or_init(|| value)),
     }
 }

@@ -55,6 +55,8 @@ impl Declarations {
     /// Reads a message whose first line is its title.
     pub fn read(&mut self, message: &str) {
         let message = NOT_SAID.replace_all(message.trim_start_matches('\u{feff}'), "");
+        // An editor may have wrapped Git's own sentence.
+        let message = message.replace("\r\n", "\n").replace("reverts commit\n", "reverts commit ");
         let title = without_number(subject(&message));
         if let Some(prefix) = REVERT_TITLE.find(title) {
             let rest = &title[prefix.end()..];
@@ -101,8 +103,8 @@ impl Declarations {
             || self.subjects.iter().chain(&self.titles).any(|named| *named == subject)
     }
 
-    pub fn names_pull_request(&self) -> bool {
-        !self.pull_requests.is_empty()
+    pub fn names_only_pull_requests(&self) -> bool {
+        !self.pull_requests.is_empty() && self.commits.is_empty()
     }
 
     pub fn gives_reason(&self) -> bool {

@@ -114,7 +114,7 @@ fn undo_of(
             undo.take(touch);
             taken += 1;
         }
-        if is_own && touch.is_whole() {
+        if is_own {
             undo.fit = Fit::Hunk;
         }
     }

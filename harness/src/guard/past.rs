@@ -8,7 +8,8 @@ use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
 
 use super::fork::{Fork, Graph};
-use super::lines::{Edit, Line};
+use super::lines::{Edit, Line, words};
+use super::renames::renames;
 use crate::Result;
 use crate::model::{Commit, Entry, ObjectId, Store, is_binary};
 
@@ -32,6 +33,7 @@ pub struct Past<'a> {
     commits: Memo<ObjectId, Rc<Commit>>,
     graph: RefCell<Graph>,
     forks: Memo<Pair<ObjectId>, Rc<Fork>>,
+    renames: Memo<ObjectId, Rc<[Pair<usize>]>>,
     deltas: Memo<Pair<ObjectId>, Rc<[Delta]>>,
     edits: Memo<Pair<Option<ObjectId>>, Option<Rc<Edit>>>,
     /// Walking a file's history reads each version twice in a row.
@@ -46,6 +48,7 @@ impl<'a> Past<'a> {
             commits: Memo::new(|commit| commit.message.len()),
             graph: RefCell::default(),
             forks: Memo::new(|fork| size_of_val(&fork.theirs[..])),
+            renames: Memo::new(|pairs| size_of_val(&pairs[..])),
             deltas: Memo::new(|deltas| deltas.len() * 200),
             edits: Memo::new(|edit| {
                 edit.as_ref().map_or(0, |e| e.size() * 24 + e.hunks.len() * 64)
@@ -91,6 +94,11 @@ impl<'a> Past<'a> {
         self.deltas(from, commit.tree)
     }
 
+    /// Pairs of indices into [`Self::deltas_of`].
+    pub fn renames_of(&self, id: ObjectId) -> Result<Rc<[Pair<usize>]>> {
+        self.renames.get(id, || Ok(renames(self, &self.deltas_of(id)?)?.into()))
+    }
+
     /// `None` unless both sides are text. An absent file is an empty text.
     pub fn edit(&self, from: Option<Entry>, to: Option<Entry>) -> Result<Option<Rc<Edit>>> {
         if [from, to].iter().flatten().any(|entry| !entry.mode.is_regular()) {
@@ -114,6 +122,10 @@ impl<'a> Past<'a> {
         let all: Vec<&[u8]> = text.lines().collect();
         let texts = lines.iter().filter_map(|line| all.get(line.number as usize));
         Ok(texts.map(|text| text.to_str_lossy().into_owned()).collect())
+    }
+
+    pub fn words_of(&self, entry: Option<Entry>, lines: &[Line]) -> Result<HashSet<String>> {
+        Ok(words(self.texts_of(entry, lines)?.join(" ").as_bytes()))
     }
 
     pub fn text(&self, entry: Option<Entry>) -> Result<Option<Rc<[u8]>>> {

@@ -1,13 +1,17 @@
 //! Which added file continues which other file.
 
+use bstr::BString;
 use foldhash::{HashMap, HashSet};
 
 use super::lines::keys;
-use super::past::{Delta, Past};
+use super::past::{Delta, Past, delta_at};
 use crate::Result;
+use crate::model::ObjectId;
 
 /// A line that this many files lost says nothing about where a new file came from.
 const COMMON_LINE: usize = 16;
+/// Finding where a file was split off takes a diff of every file, so larger commits are skipped.
+const SPLIT_SEARCH: usize = 32;
 
 /// Pairs each deleted file with the added file that holds at least half of its lines, as indices.
 pub fn renames(past: &Past, deltas: &[Delta]) -> Result<Vec<(usize, usize)>> {
@@ -28,6 +32,27 @@ pub fn renames(past: &Past, deltas: &[Delta]) -> Result<Vec<(usize, usize)>> {
         pairs.extend(similar(past, deltas, &sources, &unpaired)?);
     }
     Ok(pairs)
+}
+
+/// The file that the one which `commit` adds at `path` was renamed from, or else split off from.
+pub fn source_of(past: &Past, commit: ObjectId, path: &BString) -> Result<Option<Delta>> {
+    let deltas = &past.deltas_of(commit)?;
+    if let Some((source, _)) =
+        past.renames_of(commit)?.iter().find(|(_, at)| deltas[*at].path == *path)
+    {
+        return Ok(Some(deltas[*source].clone()));
+    }
+    let Some(added) = delta_at(deltas, path).filter(|_| deltas.len() <= SPLIT_SEARCH) else {
+        return Ok(None);
+    };
+    let lines = keys(past.edit(None, added.after)?.unwrap_or_default().added());
+    for delta in deltas.iter().filter(|delta| delta.before.is_some()) {
+        let edit = past.edit(delta.before, delta.after)?.unwrap_or_default();
+        if keys(edit.removed()).intersection(&lines).count() * 2 > lines.len() {
+            return Ok(Some(delta.clone()));
+        }
+    }
+    Ok(None)
 }
 
 fn similar(

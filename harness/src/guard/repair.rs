@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::change::File;
 use super::lines::{is_most, keys};
 use super::past::Past;
-use super::renames::renames;
+
 use super::timeline::Timeline;
 use crate::Result;
 use crate::model::{Entry, ObjectId};
@@ -36,7 +36,7 @@ impl Loss {
             let mut version = step.after;
             if version.is_none() {
                 let deltas = past.deltas_of(id)?;
-                let pairs = renames(past, &deltas)?;
+                let pairs = past.renames_of(id)?;
                 if let Some((_, at)) = pairs.iter().find(|(from, _)| deltas[*from].path == path) {
                     (path, version) = (deltas[*at].path.clone(), deltas[*at].after);
                 }

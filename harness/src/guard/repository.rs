@@ -50,7 +50,7 @@ impl Repository {
         Ok(Self { git, folder: folder.to_owned(), objects: common.join("objects"), hash, shallow })
     }
 
-    pub(super) fn store(&self) -> Store {
+    pub fn store(&self) -> Store {
         Store::reading(&self.objects, self.hash)
     }
 
@@ -98,13 +98,19 @@ impl Repository {
         })
     }
 
-    pub(super) fn merge(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merged> {
-        let scratch = Scratch::temporary()?;
-        let repo = Repo::create(scratch.path(), self.hash, std::slice::from_ref(&self.objects))?;
+    /// A new repository at `path` that borrows this one's objects, and so may be written to.
+    pub fn borrow_into(&self, path: &Path) -> Result<Repo> {
+        let repo = Repo::create(path, self.hash, std::slice::from_ref(&self.objects))?;
         if !self.shallow.is_empty() {
             let lines: String = self.shallow.iter().map(|id| format!("{id}\n")).collect();
-            std::fs::write(repo.path().join("shallow"), lines).at(repo.path())?;
+            std::fs::write(path.join("shallow"), lines).at(path)?;
         }
+        Ok(repo)
+    }
+
+    pub(super) fn merge(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merged> {
+        let scratch = Scratch::temporary()?;
+        let repo = self.borrow_into(scratch.path())?;
         let request = Request { ours, theirs, options: MergeOptions::default() };
         let answer =
             self.git.merge(&repo, &[request], TIMEOUT).pop().expect("one for each request");

@@ -81,9 +81,7 @@ impl Review<'_> {
         let works = undone.iter().map(|undone| origin::works(self.past, target, undone));
         let works: Vec<Vec<Work>> = works.collect::<Result<_>>()?;
         let said = Said::gather(self, target, works.iter().flatten())?;
-        let paths = undone.iter().flat_map(|undone| [&undone.file.path, &undone.file.target_path]);
-        let undone_paths = paths.map(|path| &path[..]).collect();
-        let scales = Scales { change, target, said: &said, undone_paths };
+        let mut scales = Scales::new(change, target, &said, &undone);
         let now = self.past.commit(head)?.time;
         for (undone, works) in undone.iter().zip(works) {
             let is_excused = |work: &Work| {

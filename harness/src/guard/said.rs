@@ -16,7 +16,7 @@ use crate::Result;
 pub struct Message {
     pub text: String,
     /// What its commit changes; `None` for a pull request or a merge, which speak for everything.
-    pub scope: Option<Rc<[Delta]>>,
+    scope: Option<Rc<[Delta]>>,
     declarations: Declarations,
 }
 
@@ -74,6 +74,11 @@ impl Said {
         self.messages.iter().map(|message| &message.declarations)
     }
 
+    /// What each commit changes.
+    pub fn scopes(&self) -> impl Iterator<Item = &[Delta]> {
+        self.messages.iter().filter_map(|message| message.scope.as_deref())
+    }
+
     pub fn about<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a Message> {
         let changes = |deltas: &Rc<[Delta]>| {
             [&file.path, &file.target_path].iter().any(|path| delta_at(deltas, path).is_some())
@@ -88,7 +93,7 @@ impl Said {
             || self.about(file).map(|message| &message.declarations).any(|declared| {
                 declared.gives_reason()
                     || declared.has_revert_title() && !self.is_specific
-                    || declared.names_pull_request() && !numbered
+                    || declared.names_only_pull_requests() && !numbered
             })
     }
 }

@@ -7,7 +7,7 @@ use super::finding::Detector;
 use super::lines::{Edit, Line};
 use super::origin::Work;
 use super::past::{Past, content};
-use super::renames::renames;
+use super::renames::source_of;
 use super::target::Target;
 use super::timeline::Step;
 use super::trace::{Touch, Trace};
@@ -21,6 +21,7 @@ const SMALL_CHANGE: usize = 3;
 /// How much of a step is taken back, from least to most like a stale copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
+    /// Only lines that go along with an older step, or with somebody's edit during a merge.
     Lines,
     Hunk,
     /// All that it did to the file.
@@ -138,12 +139,12 @@ impl Search<'_> {
     fn take(&mut self, mut step: Step) -> Result<BString> {
         let past = self.change.past;
         let mut older_path = step.path.clone();
-        if step.before.is_none() && self.file.target.is_some() {
-            let deltas = past.deltas_of(self.target.timeline.at(step.position).id)?;
-            let pairs = renames(past, &deltas)?;
-            if let Some((source, _)) = pairs.iter().find(|(_, at)| deltas[*at].path == step.path) {
-                (older_path, step.before) = (deltas[*source].path.clone(), deltas[*source].before);
-            }
+        if step.before.is_none()
+            && self.file.target.and(self.file.merged).is_some()
+            && let Some(source) =
+                source_of(past, self.target.timeline.at(step.position).id, &step.path)?
+        {
+            (older_path, step.before) = (source.path, source.before);
         }
         if self.steps.is_empty() {
             let edit = past.edit(self.file.target, self.file.merged)?;

@@ -4,14 +4,13 @@ use std::collections::hash_map::Entry::Vacant;
 
 use foldhash::{HashMap, HashSet};
 
-use super::change::{Change, File, Intent, Traffic};
+use super::change::{Change, File, Traffic};
 use super::finding::Detector;
 use super::lines::{Line, words};
 use super::timeline::Step;
 use super::trace::{Touch, Trace};
 use super::undo::{Fit, Undo};
 use crate::Result;
-use crate::model::Entry;
 
 pub fn find(trace: &Trace, change: &Change, file: &File, steps: &[Step]) -> Result<Vec<Undo>> {
     let touched = trace.encounters.iter().any(|met| !met.touches.is_empty());
@@ -27,9 +26,9 @@ pub fn find(trace: &Trace, change: &Change, file: &File, steps: &[Step]) -> Resu
     // The commits may have known the file under other names, as a subtree's do.
     let meant = Traffic::of(change.past, intent.for_any_file_like(file))?;
     let mut undos = Vec::new();
-    let by_hand = search.words_written_by_hand(intent)?;
+    let by_hand = change.words_typed_while_merging(intent)?;
     for (touch, mut undo) in search.candidates(&meant)? {
-        search.forget_reworked(&mut undo, touch, &meant, &by_hand)?;
+        search.forget_reworked(&mut undo, touch, &meant, by_hand)?;
         let count = undo.lost.len() + undo.returned.len();
         // Part of a hunk goes when somebody edits it by hand; a wrong pick takes all of it.
         if touch.kept == 0 && (undo.lost.is_empty() || count * 2 > touch.lost.len()) {
@@ -74,21 +73,6 @@ impl<'a> Search<'a> {
         Ok(found)
     }
 
-    /// The words of the lines that somebody typed while merging, in any file.
-    fn words_written_by_hand(&self, intent: &Intent) -> Result<HashSet<String>> {
-        let mut all = HashSet::default();
-        for file in self.change.files.iter().filter(|file| !intent.leads(file)) {
-            let past = self.change.past;
-            let meant = Traffic::of(past, intent.for_any_file_like(file))?;
-            if !meant.added.is_empty() {
-                let edit = past.edit(file.target, file.merged)?.unwrap_or_default();
-                let typed = edit.added().filter(|line| !meant.added.contains(&line.key));
-                all.extend(self.words(file.merged, &typed.copied().collect::<Vec<_>>())?);
-            }
-        }
-        Ok(all)
-    }
-
     /// Resolving a conflict often means writing a new line out of both sides' lines, or taking a
     /// side that already says what the step had to say.
     fn forget_reworked(
@@ -101,16 +85,17 @@ impl<'a> Search<'a> {
         if undo.lost.is_empty() || touch.is_whole() && !touch.returned.is_empty() {
             return Ok(());
         }
-        let known = self.words(self.steps[undo.step].before, &touch.deleted)?;
-        let texts = self.change.past.texts_of(self.file.target, &undo.lost)?;
+        let past = self.change.past;
+        let known = past.words_of(self.steps[undo.step].before, &touch.deleted)?;
+        let texts = past.texts_of(self.file.target, &undo.lost)?;
         let mut replacements = HashMap::default();
         for (line, text) in std::mem::take(&mut undo.lost).into_iter().zip(texts) {
             let hunk = self.trace.removed_by[&line.number];
             if let Vacant(unknown) = replacements.entry(hunk) {
                 let added = &self.trace.edit.hunks[hunk].added;
                 let typed = added.iter().filter(|line| !meant.added.contains(&line.key));
-                let typed = self.words(self.file.merged, &typed.copied().collect::<Vec<_>>())?;
-                unknown.insert((self.words(self.file.merged, added)?, typed));
+                let typed = past.words_of(self.file.merged, &typed.copied().collect::<Vec<_>>())?;
+                unknown.insert((past.words_of(self.file.merged, added)?, typed));
             }
             let (replacement, typed) = &replacements[&hunk];
             let words = words(text.as_bytes());
@@ -121,10 +106,5 @@ impl<'a> Search<'a> {
             }
         }
         Ok(())
-    }
-
-    fn words(&self, entry: Option<Entry>, lines: &[Line]) -> Result<HashSet<String>> {
-        let texts = self.change.past.texts_of(entry, lines)?;
-        Ok(texts.iter().flat_map(|text| words(text.as_bytes())).collect())
     }
 }

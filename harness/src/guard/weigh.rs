@@ -3,7 +3,8 @@
 //! The better an undo fits a stale copy, the more signs of purpose it takes to let it pass. No one
 //! sign is enough for the best fit, because a stale copy meets each now and then by chance.
 
-use foldhash::HashSet;
+use bstr::BString;
+use foldhash::{HashMap, HashSet};
 
 use super::change::{Change, Traffic};
 use super::declare::subject;
@@ -21,6 +22,8 @@ const LATEST_LANDINGS: usize = 12;
 const LATEST_DAYS: i64 = 7;
 /// So few lines can go back to what they were by coincidence.
 const FEW_LINES: usize = 2;
+/// The points of purpose that a snapshot from the latest landings needs.
+const HIGHEST_BAR: u32 = 5;
 
 /// How words for taking something away or back begin.
 const UNDOING: &str = "remov drop delet revert undo restor back again disabl reenabl downgrad \
@@ -30,16 +33,43 @@ const FILLER: &str = "the and for with from that this into not are was use add u
     chore merge branch pull request test src lib mod when now all new more make can its has have";
 
 pub struct Scales<'a> {
-    pub change: &'a Change<'a>,
-    pub target: &'a Target<'a>,
-    pub said: &'a Said,
+    change: &'a Change<'a>,
+    target: &'a Target<'a>,
+    said: &'a Said,
     /// Each path of the change at which something is undone.
-    pub undone_paths: HashSet<&'a [u8]>,
+    undone_paths: HashSet<&'a BString>,
+    /// Those of them that a commit, or the whole change, touches without any other file.
+    lone_paths: HashSet<&'a BString>,
+    /// By a landing's position.
+    overlaps: HashMap<usize, Overlap>,
 }
 
-impl Scales<'_> {
+/// How much the change has to do with one landing.
+#[derive(Clone, Copy, Default)]
+struct Overlap {
+    files: usize,
+    /// Lines of the landing's that the change edits in files where it undoes nothing.
+    built_on: usize,
+}
+
+impl<'a> Scales<'a> {
+    pub fn new(
+        change: &'a Change,
+        target: &'a Target,
+        said: &'a Said,
+        undone: &'a [Undone],
+    ) -> Self {
+        let paths = undone.iter().flat_map(|undone| [&undone.file.path, &undone.file.target_path]);
+        let undone_paths: HashSet<_> = paths.collect();
+        let commits = said.scopes().map(|deltas| deltas.iter().map(|delta| &delta.path).collect());
+        let groups = commits.chain([Vec::from_iter(change.files.iter().map(|file| &file.path))]);
+        let lone = groups.filter(|paths| paths.iter().all(|path| undone_paths.contains(path)));
+        let lone_paths = lone.flatten().collect();
+        Self { change, target, said, undone_paths, lone_paths, overlaps: HashMap::default() }
+    }
+
     /// Whether undoing `works` blocks, and the signs of an accident.
-    pub fn weigh(&self, undone: &Undone, works: &[Work]) -> Result<(bool, Vec<Evidence>)> {
+    pub fn weigh(&mut self, undone: &Undone, works: &[Work]) -> Result<(bool, Vec<Evidence>)> {
         let position = |undo: &Undo| undone.steps[undo.step].position;
         let (by_merge, by_commit): (Vec<&Undo>, Vec<&Undo>) =
             undone.of(works).partition(|undo| undo.detector.blames_merge());
@@ -47,7 +77,7 @@ impl Scales<'_> {
         let recent: Vec<&Undo> = recent.collect();
         let messages: Vec<&Message> = self.said.about(&undone.file).collect();
         let mention = self.mention(undone, works, &messages)?;
-        let alone = self.stands_alone(&messages);
+        let alone = self.lone_paths.contains(&undone.file.path);
         let evidence = [
             (Evidence::Recent, undone.of(works).any(|u| position(u) < self.target.recent_end)),
             (Evidence::FitsSnapshot, undone.of(works).any(|undo| undo.fit == Fit::Snapshot)),
@@ -60,17 +90,16 @@ impl Scales<'_> {
         let bar = recent.iter().map(|undo| self.bar(undo.fit, position(undo), size)).max();
         let mut blocks = by_merge.iter().any(|undo| undo.fit > Fit::Lines);
         if let Some(bar) = bar.filter(|bar| *bar > 0 && !blocks) {
-            let mut purpose = mention + self.familiarity(recent.iter().map(|u| position(u)))?;
-            if bar == Self::HIGHEST_BAR || mention > 0 {
+            let mut purpose =
+                mention + self.familiarity(recent.iter().map(|u| position(u)).collect())?;
+            if bar == HIGHEST_BAR || mention > 0 {
                 purpose += 2 * u32::from(alone);
             }
-            purpose += u32::from(bar == Self::HIGHEST_BAR && size <= FEW_LINES && !undone.rewound);
+            purpose += u32::from(bar == HIGHEST_BAR && size <= FEW_LINES && !undone.rewound);
             blocks = purpose < bar;
         }
         Ok((blocks, evidence.collect()))
     }
-
-    const HIGHEST_BAR: u32 = 5;
 
     /// How many points of purpose it takes for an undo of recent work to be a note.
     fn bar(&self, fit: Fit, position: usize, size: usize) -> u32 {
@@ -78,7 +107,7 @@ impl Scales<'_> {
         let is_latest = position - self.target.start < LATEST_LANDINGS;
         let is_fresh = is_latest || time(self.target.start) - time(position) < LATEST_DAYS * DAY;
         match fit {
-            Fit::Snapshot if is_latest => Self::HIGHEST_BAR,
+            Fit::Snapshot if is_latest => HIGHEST_BAR,
             Fit::Snapshot | Fit::Commit if is_fresh => 2,
             Fit::Snapshot | Fit::Commit => u32::from(size > FEW_LINES),
             Fit::Hunk => u32::from(is_fresh),
@@ -107,36 +136,37 @@ impl Scales<'_> {
         Ok(shared + 2 * u32::from(undoing) + 2 * u32::from(cited))
     }
 
-    /// Whether the change, or the commit that undoes, has no file besides those where it undoes.
-    fn stands_alone(&self, messages: &[&Message]) -> bool {
-        let undoes = |path: &[u8]| self.undone_paths.contains(path);
-        let mut scopes = messages.iter().filter_map(|message| message.scope.as_ref());
-        self.change.files.iter().all(|file| undoes(&file.path))
-            || scopes.any(|deltas| deltas.iter().all(|delta| undoes(&delta.path)))
-    }
-
     /// Points for knowing the undone landings: the change works on their other files too, and
     /// even edits the lines that they wrote there. A stale copy has never seen those.
-    fn familiarity(&self, positions: impl Iterator<Item = usize>) -> Result<u32> {
-        let past = self.change.past;
+    fn familiarity(&mut self, positions: HashSet<usize>) -> Result<u32> {
         let (mut always_shares, mut built_on) = (true, 0);
-        for position in positions.collect::<HashSet<_>>() {
-            let landed = past.deltas_of(self.target.timeline.at(position).id)?;
-            let mut shared = 0;
-            for file in &self.change.files {
-                let Some(theirs) = delta_at(&landed, &file.target_path) else {
-                    continue;
-                };
-                shared += 1;
-                if built_on <= FEW_LINES && !self.undone_paths.contains(&file.path[..]) {
-                    let ours = Delta { before: file.target, after: file.merged, ..theirs.clone() };
-                    let [ours, theirs] = [&ours, theirs].map(|delta| Traffic::of(past, [delta]));
-                    built_on += ours?.removed.intersection(&theirs?.added).count();
-                }
-            }
-            always_shares &= shared > 1;
+        for position in positions {
+            let overlap = self.overlap(position)?;
+            always_shares &= overlap.files > 1;
+            built_on += overlap.built_on;
         }
         Ok(u32::from(always_shares) + 2 * u32::from(built_on > 0) + u32::from(built_on > FEW_LINES))
+    }
+
+    fn overlap(&mut self, position: usize) -> Result<Overlap> {
+        if let Some(known) = self.overlaps.get(&position) {
+            return Ok(*known);
+        }
+        let past = self.change.past;
+        let landed = past.deltas_of(self.target.timeline.at(position).id)?;
+        let mut overlap = Overlap::default();
+        for file in &self.change.files {
+            let Some(theirs) = delta_at(&landed, &file.target_path) else {
+                continue;
+            };
+            overlap.files += 1;
+            if overlap.built_on <= FEW_LINES && !self.undone_paths.contains(&file.path) {
+                let ours = Delta { before: file.target, after: file.merged, ..theirs.clone() };
+                let [ours, theirs] = [&ours, theirs].map(|delta| Traffic::of(past, [delta]));
+                overlap.built_on += ours?.removed.intersection(&theirs?.added).count();
+            }
+        }
+        Ok(*self.overlaps.entry(position).or_insert(overlap))
     }
 }
 
