@@ -57,7 +57,10 @@ fn time_guard(path: &str, chain: &[ObjectId]) {
 fn sweep(repository: &Repository, chain: &[ObjectId]) -> Result<()> {
     let started = Instant::now();
     let report = audit(repository, chain.last().copied(), chain[0], &Options::default())?;
-    println!("  audit: {:.0} commits/s", (chain.len() - 1) as f64 / started.elapsed().as_secs_f64());
+    println!(
+        "  audit: {:.0} commits/s",
+        (chain.len() - 1) as f64 / started.elapsed().as_secs_f64()
+    );
     let found = report.findings.iter().filter_map(|finding| finding.audit.as_ref());
     let found: BTreeMap<_, _> = found.map(|audit| (&audit.commit, &audit.subject)).collect();
     let mut blocked = 0;

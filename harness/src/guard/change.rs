@@ -6,7 +6,6 @@ use std::rc::Rc;
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
 
-use super::lines::keys;
 use super::past::{Delta, Past, content};
 use super::renames::renames;
 use crate::Result;
@@ -41,10 +40,9 @@ impl Traffic {
     pub fn of<'a>(past: &Past, deltas: impl IntoIterator<Item = &'a Delta>) -> Result<Self> {
         let mut traffic = Self::default();
         for delta in deltas {
-            if let Some(edit) = past.edit(delta.before, delta.after)? {
-                traffic.removed.extend(keys(edit.removed()));
-                traffic.added.extend(keys(edit.added()));
-            }
+            let edit = past.lines_of(delta)?;
+            traffic.removed.extend(edit.removed().map(|line| line.key));
+            traffic.added.extend(edit.added().map(|line| line.key));
         }
         Ok(traffic)
     }

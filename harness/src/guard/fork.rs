@@ -115,6 +115,8 @@ impl Walk {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use proptest::prelude::*;
     use proptest::sample::Index;
 
@@ -125,27 +127,29 @@ mod tests {
         #![proptest_config(crate::seeded(256))]
 
         #[test]
-        fn it_finds_the_bases_that_gix_finds_though_clocks_tie(
+        fn it_agrees_with_whole_ancestries_though_clocks_tie(
             graph in prop::collection::vec((any::<[Index; 2]>(), 0..2i64), 2..16),
         ) {
             let store = Store::in_memory(HashKind::Sha1);
             let (mut ids, mut time) = (Vec::new(), 0);
+            let mut reach: HashMap<ObjectId, BTreeSet<ObjectId>> = HashMap::default();
             for (parents, tick) in graph {
                 time += tick;
                 let parents = parents.iter().filter(|_| !ids.is_empty()).map(|at| *at.get(&ids));
                 let (tree, message) = (store.empty_tree(), ids.len().to_string().into());
                 let commit = Commit { tree, parents: parents.collect(), time, message };
-                ids.push(store.write_commit(&commit).unwrap());
+                let id = store.write_commit(&commit).unwrap();
+                let ancestors = commit.parents.iter().flat_map(|parent| reach[parent].clone());
+                reach.insert(id, ancestors.chain([id]).collect());
+                ids.push(id);
             }
             let [.., ours, theirs] = ids[..] else { unreachable!() };
-            let mut fork = Graph::default().fork(&Past::new(&store, &[]), ours, theirs).unwrap();
-            let mut bases = store.merge_bases(ours, &[theirs]).unwrap();
-            let reaches = |tip, id| store.merge_bases(id, &[tip]).unwrap() == [id];
-            ids.retain(|id| reaches(theirs, *id) && !reaches(ours, *id));
-            for ids in [&mut fork.bases, &mut fork.theirs, &mut bases, &mut ids] {
-                ids.sort();
-            }
-            prop_assert_eq!((fork.bases, fork.theirs), (bases, ids));
+            let common = &reach[&ours] & &reach[&theirs];
+            let mut bases = common.clone();
+            bases.retain(|id| !common.iter().any(|other| other != id && reach[other].contains(id)));
+            let fork = Past::new(&store, &[]).fork(ours, theirs).unwrap();
+            prop_assert_eq!(BTreeSet::from_iter(fork.bases.clone()), bases);
+            prop_assert_eq!(BTreeSet::from_iter(fork.theirs.clone()), &reach[&theirs] - &common);
         }
     }
 }

@@ -234,7 +234,7 @@ fn align(old: &[Line], new: &[Line]) -> Diff {
     let old: Vec<Token> = old.iter().map(&mut intern).collect();
     let new: Vec<Token> = new.iter().map(&mut intern).collect();
     let mut diff = Diff::default();
-    diff.compute_with(Algorithm::Myers, &old, &new, known.len() as u32);
+    diff.compute_with(Algorithm::Histogram, &old, &new, known.len() as u32);
     diff.postprocess_with(&old, &new, NoSliderHeuristic);
     diff
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
+use super::change::Traffic;
 use super::declare::Named;
 use super::lines::keys;
 use super::past::{Past, delta_at};
@@ -68,19 +69,19 @@ fn merged_authors(
     let returned = keys(undos.iter().flat_map(|undo| &undo.returned));
     let (mut touching, mut authors) = (Vec::new(), Vec::new());
     for &side in merge.parents.iter().skip(1) {
+        let is_known_here = past.store.entry(past.commit(side)?.tree, &step.path)?.is_some()
+            || step.after.is_none();
         for &id in &past.fork(merge.parents[0], side)?.theirs {
             if past.commit(id)?.parents.len() > 1 || past.is_cut(id)? {
                 continue;
             }
             let deltas = past.deltas_of(id)?;
-            let Some(delta) = delta_at(&deltas, &step.path) else {
-                continue;
-            };
-            touching.push(id);
-            let edit = past.edit(delta.before, delta.after)?.unwrap_or_default();
-            if edit.added().any(|line| lost.contains(&line.key))
-                || edit.removed().any(|line| returned.contains(&line.key))
-            {
+            let own = delta_at(&deltas, &step.path);
+            // The side may have known the file under another path.
+            let others = deltas.iter().filter(|_| !is_known_here);
+            touching.extend(own.map(|_| id));
+            let traffic = Traffic::of(past, own.into_iter().chain(others))?;
+            if !traffic.added.is_disjoint(&lost) || !traffic.removed.is_disjoint(&returned) {
                 authors.push(id);
             }
         }

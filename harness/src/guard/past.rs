@@ -10,8 +10,8 @@ use foldhash::{HashMap, HashSet};
 use super::fork::{Fork, Graph};
 use super::lines::{Edit, Line, words};
 use super::renames::renames;
-use crate::Result;
 use crate::model::{Commit, Entry, ObjectId, Store, is_binary};
+use crate::{Error, Result};
 
 /// What each memo may hold. With the store's own cache, an audit stays well under 1 GiB.
 const MEMO_BYTES: usize = 64 << 20;
@@ -109,11 +109,25 @@ impl<'a> Past<'a> {
             if let Some(inverse) = opposite.and_then(|edit| edit.inverse()) {
                 return Ok(Some(Rc::new(inverse)));
             }
-            let Some(from) = self.text(from)? else {
+            // One binary side settles it, even if the clone lacks the other.
+            let from = self.text(from);
+            if let Ok(None) = from {
+                return Ok(None);
+            }
+            let Some(to) = self.text(to)? else {
                 return Ok(None);
             };
-            Ok(self.text(to)?.map(|to| Rc::new(Edit::between(&from, &to))))
+            Ok(from?.map(|from| Rc::new(Edit::between(&from, &to))))
         })
+    }
+
+    /// The lines of a delta that is read only for what it says about other files. So one large
+    /// file that a partial clone lacks leaves only itself unanswered.
+    pub fn lines_of(&self, delta: &Delta) -> Result<Rc<Edit>> {
+        match self.edit(delta.before, delta.after) {
+            Err(Error::MissingObject(_)) => Ok(Rc::default()),
+            edit => edit.map(Option::unwrap_or_default),
+        }
     }
 
     /// What the file says on each of `lines`.

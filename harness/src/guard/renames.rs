@@ -45,9 +45,9 @@ pub fn source_of(past: &Past, commit: ObjectId, path: &BString) -> Result<Option
     let Some(added) = delta_at(deltas, path).filter(|_| deltas.len() <= SPLIT_SEARCH) else {
         return Ok(None);
     };
-    let lines = keys(past.edit(None, added.after)?.unwrap_or_default().added());
+    let lines = keys(past.lines_of(added)?.added());
     for delta in deltas.iter().filter(|delta| delta.before.is_some()) {
-        let edit = past.edit(delta.before, delta.after)?.unwrap_or_default();
+        let edit = past.lines_of(delta)?;
         if keys(edit.removed()).intersection(&lines).count() * 2 > lines.len() {
             return Ok(Some(delta.clone()));
         }
@@ -62,7 +62,7 @@ fn similar(
     added: &[usize],
 ) -> Result<Vec<(usize, usize)>> {
     let lines = |at: usize| -> Result<HashSet<u64>> {
-        let edit = past.edit(deltas[at].before, deltas[at].after)?.unwrap_or_default();
+        let edit = past.lines_of(&deltas[at])?;
         Ok(keys(edit.removed().chain(edit.added())))
     };
     let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();

@@ -199,13 +199,23 @@ impl Search<'_> {
     /// A file without lines that a merge replaced, and no commit that had seen it.
     fn unmeant_entry(&self) -> Option<Undo> {
         let intent = self.change.intent.as_ref()?;
-        let (target, merged) = (self.file.target?, content(self.file.merged));
-        let seen = intent.has_seen(self.file, Some(target));
-        // A submodule's newer commit may well contain the target's; only its history could tell.
-        let may_contain = target.mode == Mode::Gitlink && self.rewind.is_none();
-        let dropped = self.trace.is_none() && merged != Some(target.id) && !seen && !may_contain;
-        let dropped = dropped && !self.steps.is_empty() && !self.change.brings(target);
-        dropped.then(|| Undo::new(0, Detector::Dropped, Fit::Hunk))
+        let File { target, merged, .. } = *self.file;
+        let by_merge = self.trace.is_none()
+            && !self.steps.is_empty()
+            && !intent.has_seen(self.file, target)
+            && !intent.leads(self.file);
+        let detector = match target {
+            None => Detector::Resurrected,
+            // A submodule's newer commit may contain the target's; only its history could tell.
+            Some(entry)
+                if entry.mode == Mode::Gitlink && merged.is_some() && self.rewind.is_none() =>
+            {
+                return None;
+            }
+            Some(entry) if self.change.brings(entry) => return None,
+            Some(_) => Detector::Dropped,
+        };
+        by_merge.then(|| Undo::new(0, detector, Fit::Hunk))
     }
 
     /// Taking out conflict markers is a repair, whatever else of their commit goes with them.

@@ -25,13 +25,18 @@ pub fn find(trace: &Trace, change: &Change, file: &File, steps: &[Step]) -> Resu
     }
     // The commits may have known the file under other names, as a subtree's do.
     let meant = Traffic::of(change.past, intent.for_any_file_like(file))?;
+    let is_deleted_on_purpose =
+        file.merged.is_none() && intent.about(file).any(|delta| delta.after.is_none());
     let mut undos = Vec::new();
     let by_hand = change.words_typed_while_merging(intent)?;
     for (touch, mut undo) in search.candidates(&meant)? {
         search.forget_reworked(&mut undo, touch, &meant, by_hand)?;
         let count = undo.lost.len() + undo.returned.len();
         // Part of a hunk goes when somebody edits it by hand; a wrong pick takes all of it.
-        if touch.kept == 0 && (undo.lost.is_empty() || count * 2 > touch.lost.len()) {
+        if touch.kept == 0
+            && !is_deleted_on_purpose
+            && (undo.lost.is_empty() || count * 2 > touch.lost.len())
+        {
             undo.fit = Fit::Hunk;
         }
         undos.extend((count > 0).then_some(undo));

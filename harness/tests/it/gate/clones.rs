@@ -109,7 +109,8 @@ fn the_restore_command_brings_the_work_back_and_keeps_the_branchs_own() {
 fn the_pre_push_hook_stops_only_a_push_that_loses_work() {
     let h = History::new();
     let (_, fix) = h.fixed();
-    let (stale, harmless) = (h.stale(fix, &[(POOL, &around(BUG))]), h.stale(fix, &[]));
+    let harmless = h.stale(fix, &[]);
+    let stale = h.stale(harmless, &[(POOL, &around(BUG))]);
     let clone = h.clone_with(fix, stale, &[]);
     let bin = Path::new(env!("CARGO_BIN_EXE_mergeproof")).parent().unwrap();
     let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
