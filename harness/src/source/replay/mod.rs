@@ -153,7 +153,14 @@ impl Repository {
     }
 
     fn unknown(&self, name: &str, error: gix::Error) -> Error {
-        Error::Refused(format!("{name:?} names no commit in {}: {error}", self.path))
+        let refs = self.repo.config_snapshot().string("extensions.refStorage");
+        Error::Refused(match refs.is_some_and(|format| format == "reftable") {
+            true => format!(
+                "cannot look up {name:?}: {} keeps its refs in a reftable; give commit ids",
+                self.path
+            ),
+            false => format!("{name:?} names no commit in {}: {error}", self.path),
+        })
     }
 
     fn replay(&self, found: Vec<Candidate>, cut_short: Option<String>) -> Result<Replay> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
-use mergeproof::model::{Case, Direction, HashKind, Mode, ObjectId, Outcome, Repo, Store};
+use mergeproof::model::{Case, Direction, Entry, HashKind, Mode, ObjectId, Outcome, Repo, Store};
 use mergeproof::oracle::{Git, Request};
 use mergeproof::source::gitoxide::cases_in;
 
@@ -136,7 +136,7 @@ fn files(
     relabel: impl Fn(&[u8]) -> BString,
 ) -> BTreeMap<BString, (Mode, BString)> {
     let files = store.files(tree).unwrap().into_iter();
-    let file = |(path, entry): (BString, mergeproof::model::Entry)| {
+    let file = |(path, entry): (BString, Entry)| {
         let content = store.content(entry).unwrap();
         // A gitlink's content is a commit id, which may well be that of a side.
         let content = if entry.mode.is_regular() { relabel(&content) } else { content[..].into() };
