@@ -7,6 +7,7 @@ mod hosted;
 mod install;
 mod lab;
 mod limits;
+mod mains;
 mod pull;
 mod remote;
 mod server;
@@ -22,8 +23,9 @@ use std::sync::Arc;
 use self::cli::Log;
 pub use self::install::{install, installed};
 use self::lab::Lab;
+use self::mains::{MOST_MAINS, Mains};
 use self::session::Session;
-use super::{Capabilities, Engine, Identity, MergeInput, Settings};
+use super::{Attempt, Capabilities, Engine, Identity, MergeInput, Settings};
 use crate::model::{Failure, HostedSpec, Outcome, Trace};
 use crate::{Error, Result};
 
@@ -101,23 +103,29 @@ struct Oak {
 }
 
 impl Oak {
-    fn measure(
+    fn attempt(
         &self,
         input: &MergeInput,
-        log: &Log,
+        mains: Option<&Mains>,
         trace: &mut Trace,
     ) -> Result<Outcome, Failure> {
-        let session = Session::new(&self.lab, input, log)?;
-        let spec = input.script.and_then(|(script, _)| script.hosted);
+        let log = Log::default();
+        let result = self.measure(&Session::new(&self.lab, input, mains, &log)?, trace);
+        trace.steps = log.steps();
+        result
+    }
+
+    fn measure(&self, session: &Session, trace: &mut Trace) -> Result<Outcome, Failure> {
+        let spec = session.input.script.and_then(|(script, _)| script.hosted);
         if spec.is_some() || self.merger == Merger::Server {
             session.require_hosted_merge()?;
         }
         match (self.merger, spec) {
-            (Merger::Client, None) => pull::measure(&session, trace),
+            (Merger::Client, None) => pull::measure(session, trace),
             (Merger::Client, Some(_)) => {
                 Err(Failure::Unsupported("a test of the server: run it on oak-hosted".into()))
             }
-            (Merger::Server, _) => specs::run(&session, spec.unwrap_or(HostedSpec::Merge), trace),
+            (Merger::Server, _) => specs::run(session, spec.unwrap_or(HostedSpec::Merge), trace),
         }
     }
 }
@@ -149,9 +157,17 @@ impl Engine for Oak {
     }
 
     fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure> {
-        let log = Log::default();
-        let result = self.measure(input, &log, trace);
-        trace.steps = log.steps();
-        result
+        self.attempt(input, Mains::import(&self.lab, &[*input]).as_ref(), trace)
+    }
+
+    fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {
+        let mut attempts = Vec::new();
+        for group in inputs.chunks(MOST_MAINS) {
+            let mains = Mains::import(&self.lab, group);
+            let attempt =
+                |input| Attempt::timed(|trace| self.attempt(input, mains.as_ref(), trace));
+            attempts.extend(group.iter().map(attempt));
+        }
+        attempts
     }
 }

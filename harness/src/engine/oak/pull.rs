@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::branch;
 use super::checkout::Checkout;
 use super::cli::Reply;
-use super::remote::{FileMode, MAIN};
+use super::remote::{MAIN, mode_named};
 use super::session::Session;
 use crate::model::{Changes, ConflictView, Failure, Mode, ObjectId, Outcome, Trace, path};
 
@@ -167,7 +167,7 @@ impl Pull<'_> {
         #[derive(Deserialize)]
         struct File {
             path: String,
-            mode: FileMode,
+            mode: String,
             sha256: String,
         }
         let reply = self.checkout.attempt(&["tree", "inspect", "--at", "HEAD", "--json"])?;
@@ -177,7 +177,7 @@ impl Pull<'_> {
         let is_held = |file: &File| {
             let entry = files
                 .get(file.path.as_bytes().as_bstr())
-                .filter(|entry| entry.mode == file.mode.into());
+                .filter(|entry| entry.mode == mode_named(&file.mode));
             let content = entry.and_then(|entry| store.content(*entry).ok());
             content.is_some_and(|content| hex::encode(Sha256::digest(content)) == file.sha256)
         };

@@ -1,12 +1,13 @@
 //! One repository on the server, read through Oak's own wire protocol.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use reqwest::StatusCode;
 use reqwest::blocking::RequestBuilder;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::server::{Server, failed};
@@ -27,7 +28,8 @@ pub(super) struct Remote {
 #[derive(Deserialize)]
 pub(super) struct Listing {
     pub head: Option<String>,
-    branch: Option<BranchState>,
+    #[serde(default)]
+    branch: Value,
     #[serde(deserialize_with = "by_hash")]
     pub commits: HashMap<String, Value>,
     #[serde(default, deserialize_with = "by_hash")]
@@ -37,31 +39,16 @@ pub(super) struct Listing {
 }
 
 #[derive(Deserialize)]
-struct BranchState {
-    status: String,
-}
-
-#[derive(Deserialize)]
 struct Tree {
     entries: Vec<TreeEntry>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct TreeEntry {
     name: String,
     kind: String,
     hash: String,
-    mode: FileMode,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-pub(super) enum FileMode {
-    #[serde(alias = "executable")]
-    Executable,
-    #[serde(alias = "symlink")]
-    Symlink,
-    #[serde(alias = "regular", alias = "tree")]
-    Regular,
+    mode: String,
 }
 
 /// Small ones come whole, others as chunks to download.
@@ -91,13 +78,27 @@ impl Remote {
         format!("{}/api/{}/{REPOSITORY}/{route}", self.server.url, self.owner)
     }
 
-    /// The commits made on `branch`.
-    pub fn history(&self, branch: &str) -> Result<Listing> {
-        read(self.pull(branch))
+    /// Where the server keeps it.
+    pub fn folder(&self) -> PathBuf {
+        self.server.data.join(&self.owner)
     }
 
-    pub fn pull(&self, branch: &str) -> RequestBuilder {
-        self.server.http.get(self.url(&format!("pull?branch_name={branch}")))
+    pub fn remove(&self) {
+        // Where the route exists, it also closes the database, which would otherwise stay open.
+        if send(self.server.http.delete(self.url("").trim_end_matches('/'))).is_err() {
+            self.server.give_up();
+        }
+        let _ = std::fs::remove_dir_all(self.folder());
+    }
+
+    pub fn push(&self, body: &Value) -> Result<()> {
+        let reply: Value = read(self.post("push", body))?;
+        (reply["success"] == true).then_some(()).ok_or_else(|| failed(&reply["message"]))
+    }
+
+    /// The commits made on `branch`.
+    pub fn history(&self, branch: &str) -> Result<Listing> {
+        read(self.server.http.get(self.url(&format!("pull?branch_name={branch}"))))
     }
 
     /// At least the last commit of `branch`.
@@ -137,7 +138,19 @@ impl Remote {
 
 impl Listing {
     pub fn is_open(&self) -> bool {
-        self.branch.as_ref().is_some_and(|branch| branch.status == "open")
+        self.branch["status"] == "open"
+    }
+
+    /// One of the listed commits, as the server sent it.
+    pub fn commit(&self, hash: &str) -> Option<Value> {
+        let mut commit = self.commits.get(hash)?.clone();
+        commit["hash"] = hash.into();
+        Some(commit)
+    }
+
+    /// The body of a push that moves the branch to one of its commits.
+    pub fn forced_push(&self, hash: &str) -> Value {
+        json!({ "force": true, "branch": self.branch, "commits": [self.commit(hash)], "blobs": [] })
     }
 
     /// The first and the merge parent of `commit`, if it is listed and has them.
@@ -146,31 +159,52 @@ impl Listing {
     }
 
     pub fn files(&self, commit: &str) -> Result<Vec<StoredFile<'_>>> {
-        let root = find(&self.commits, commit)?["manifest_hash"].as_str().unwrap_or_default();
-        // The empty tree is not sent.
-        let mut pending = Vec::from_iter(self.trees.get(root).map(|tree| (String::new(), tree)));
         let mut files = Vec::new();
-        while let Some((prefix, tree)) = pending.pop() {
-            for entry in &tree.entries {
+        for (prefix, _, tree) in self.walk(commit)? {
+            files.extend(tree.entries.iter().filter(|entry| !entry.is_tree()).map(|entry| {
                 let path = format!("{prefix}{}", entry.name);
-                if entry.kind == "tree" {
-                    pending.push((path + "/", find(&self.trees, &entry.hash)?));
-                } else {
-                    files.push(StoredFile { path, mode: entry.mode.into(), blob: &entry.hash });
-                }
-            }
+                StoredFile { path, mode: mode_named(&entry.mode), blob: &entry.hash }
+            }));
         }
         Ok(files)
     }
+
+    /// The trees of `commit`, as the server sent them.
+    pub fn trees(&self, commit: &str) -> Result<Vec<Value>> {
+        let trees = self.walk(commit)?.into_iter();
+        Ok(trees.map(|(_, hash, tree)| json!({ "hash": hash, "entries": tree.entries })).collect())
+    }
+
+    /// Each tree of `commit`, after its path and its hash.
+    fn walk(&self, commit: &str) -> Result<Vec<(String, &str, &Tree)>> {
+        let root = find(&self.commits, commit)?["manifest_hash"].as_str().unwrap_or_default();
+        // The empty tree is not sent.
+        let mut found =
+            Vec::from_iter(self.trees.get(root).map(|tree| (String::new(), root, tree)));
+        let mut next = 0;
+        while let Some((prefix, _, tree)) = found.get(next).cloned() {
+            for entry in tree.entries.iter().filter(|entry| entry.is_tree()) {
+                let path = format!("{prefix}{}/", entry.name);
+                found.push((path, &entry.hash, find(&self.trees, &entry.hash)?));
+            }
+            next += 1;
+        }
+        Ok(found)
+    }
 }
 
-impl From<FileMode> for Mode {
-    fn from(mode: FileMode) -> Self {
-        match mode {
-            FileMode::Regular => Self::File,
-            FileMode::Executable => Self::Executable,
-            FileMode::Symlink => Self::Symlink,
-        }
+impl TreeEntry {
+    fn is_tree(&self) -> bool {
+        self.kind == "tree"
+    }
+}
+
+/// The wire has these names in lower case, and `oak tree inspect` with a capital.
+pub(super) fn mode_named(name: &str) -> Mode {
+    match name {
+        "executable" | "Executable" => Mode::Executable,
+        "symlink" | "Symlink" => Mode::Symlink,
+        _ => Mode::File,
     }
 }
 
@@ -180,7 +214,7 @@ pub(super) fn send(request: RequestBuilder) -> Result<(StatusCode, Vec<u8>)> {
     reply.map_err(|error| failed(error.without_url()))
 }
 
-pub(super) fn read<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
+fn read<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
     match send(request)? {
         (StatusCode::OK, body) => serde_json::from_slice(&body).map_err(failed),
         (status, body) => Err(failed(format!("{status}: {}", String::from_utf8_lossy(&body)))),

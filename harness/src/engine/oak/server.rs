@@ -73,12 +73,9 @@ impl Server {
         !self.jammed.load(Ordering::Relaxed) && !lock(&self.process).has_exited()
     }
 
-    /// Removes all that `owner` has on the server.
-    pub fn forget(&self, owner: &str, repository: &str) {
-        // Where the route exists, it also closes the database, which would otherwise stay open.
-        let asked = self.http.delete(format!("{}/api/{owner}/{repository}", self.url)).send();
-        self.jammed.fetch_or(asked.and_then(|reply| reply.bytes()).is_err(), Ordering::Relaxed);
-        let _ = std::fs::remove_dir_all(self.data.join(owner));
+    /// Has the next case start another server.
+    pub fn give_up(&self) {
+        self.jammed.store(true, Ordering::Relaxed);
     }
 }
 

@@ -10,7 +10,8 @@ use bstr::ByteSlice;
 use super::checkout::Checkout;
 use super::cli::{BRANCH_NAME, Cli, Log};
 use super::lab::Lab;
-use super::remote::{Listing, MAIN, REPOSITORY, Remote};
+use super::mains::Mains;
+use super::remote::{Listing, MAIN, Remote};
 use super::server::failed;
 use super::shelf::Key;
 use super::shim::Shim;
@@ -29,6 +30,7 @@ pub(super) struct Session<'a> {
     pub store: &'a Store,
     pub cli: Cli<'a>,
     pub remote: Remote,
+    mains: Option<&'a Mains>,
     shim: Option<Shim>,
     folder: PathBuf,
     /// Git's id for each blob downloaded so far.
@@ -36,7 +38,12 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(lab: &'a Lab, input: &'a MergeInput<'a>, log: &'a Log) -> Result<Self> {
+    pub fn new(
+        lab: &'a Lab,
+        input: &'a MergeInput<'a>,
+        mains: Option<&'a Mains>,
+        log: &'a Log,
+    ) -> Result<Self> {
         let remote = Remote { server: lab.server()?, owner: lab.next_case() };
         let routes = remote.server.routes;
         let direct = routes.raw && routes.commit_info && input.script.is_none();
@@ -46,7 +53,7 @@ impl<'a> Session<'a> {
         fs::create_dir(&folder).at(&folder)?;
         let cli = Cli { program: &lab.program, remote: url, timeout: input.timeout, log };
         let (store, blobs) = (input.repo.store(), RefCell::default());
-        Ok(Self { lab, input, store, cli, remote, shim, folder, blobs })
+        Ok(Self { lab, input, store, cli, remote, mains, shim, folder, blobs })
     }
 
     pub fn shim(&self) -> &Shim {
@@ -69,13 +76,11 @@ impl<'a> Session<'a> {
 
     /// Creates the repository on the server, with `commit` as main.
     pub fn publish_main(&self, commit: ObjectId) -> Result<(), Failure> {
-        let data = self.remote.server.data.join(&self.remote.owner);
-        let publish = || {
-            self.import(commit, "publisher")?.push(&self.remote.owner)?;
-            self.confirm(self.main()?.1, self.tree_of(commit)?, "import")?;
-            Ok(String::new())
-        };
-        self.lab.shelf.provide(Key::Main(commit), &data, self.cli.log, publish).map(drop)
+        if let Some(provided) = self.mains.and_then(|mains| mains.provide(self, commit)) {
+            return Ok(provided?);
+        }
+        self.import(commit, "publisher")?.push(&self.remote.owner)?;
+        self.confirm(self.main()?.1, self.tree_of(commit)?, "import")
     }
 
     /// A clone of `fork` with `tree` checked in. Its branch may have the same name in other cases.
@@ -168,7 +173,7 @@ impl<'a> Session<'a> {
 
 impl Drop for Session<'_> {
     fn drop(&mut self) {
-        self.remote.server.forget(&self.remote.owner, REPOSITORY);
+        self.remote.remove();
         let _ = fs::remove_dir_all(&self.folder);
     }
 }

@@ -18,8 +18,6 @@ const MOST_BYTES: u64 = 192 << 20;
 /// Everything that a prepared folder depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Key {
-    /// The server's repository with this commit as main.
-    Main(ObjectId),
     /// A clone of this commit.
     Fork(ObjectId),
     /// A clone of `fork` with `tree` checked in.
@@ -34,10 +32,30 @@ pub(super) struct Shelf {
 
 struct Item {
     key: Key,
+    prepared: Prepared,
+    note: String,
+}
+
+/// A folder to copy, and the commands that made it.
+pub(super) struct Prepared {
     folder: TempDir,
     bytes: u64,
-    note: String,
     steps: Vec<Step>,
+}
+
+impl Prepared {
+    /// Keeps a copy of `folder` below `parent`.
+    pub fn keep(folder: &Path, parent: &Path, steps: Vec<Step>) -> crate::Result<Self> {
+        let copy = TempDir::with_prefix_in("prepared-", parent).at(parent)?;
+        let bytes = copy_folder(folder, copy.path()).at(folder)?;
+        Ok(Self { folder: copy, bytes, steps })
+    }
+
+    /// The commands that this skips are logged as having taken no time.
+    pub fn copy_to(&self, folder: &Path, log: &Log) -> crate::Result<()> {
+        self.steps.iter().for_each(|step| log.record(Step { ms: 0.0, ..step.clone() }));
+        copy_folder(self.folder.path(), folder).map(drop).at(folder)
+    }
 }
 
 impl Shelf {
@@ -46,7 +64,6 @@ impl Shelf {
     }
 
     /// Creates `folder` as a copy, or else through `make`, and returns the note that `make` gave.
-    /// Commands that were skipped are logged as having taken no time.
     pub fn provide(
         &self,
         key: Key,
@@ -55,16 +72,13 @@ impl Shelf {
         make: impl FnOnce() -> Result<String, Failure>,
     ) -> Result<String, Failure> {
         if let Some(item) = self.take(key) {
-            copy_folder(item.folder.path(), folder).at(folder)?;
-            item.steps.iter().for_each(|step| log.record(Step { ms: 0.0, ..step.clone() }));
+            item.prepared.copy_to(folder, log)?;
             return Ok(item.note.clone());
         }
         let earlier = log.steps().len();
         let note = make()?;
-        let copy = TempDir::with_prefix_in("shelf-", &self.parent).at(&self.parent)?;
-        let bytes = copy_folder(folder, copy.path()).at(folder)?;
-        let steps = log.steps().split_off(earlier);
-        self.put(Item { key, folder: copy, bytes, note: note.clone(), steps });
+        let prepared = Prepared::keep(folder, &self.parent, log.steps().split_off(earlier))?;
+        self.put(Item { key, prepared, note: note.clone() });
         Ok(note)
     }
 
@@ -81,7 +95,7 @@ impl Shelf {
         items.push_front(Arc::new(item));
         let mut total = 0;
         let fitting = items.iter().take(MOST_ITEMS).take_while(|item| {
-            total += item.bytes;
+            total += item.prepared.bytes;
             total <= MOST_BYTES
         });
         let kept = fitting.count();

@@ -46,8 +46,6 @@ struct Trap {
 
 struct Main {
     listing: Listing,
-    /// The same reply, as it came.
-    wire: Value,
     /// The blob at each path, for the commits asked about so far.
     blobs: Mutex<HashMap<String, HashMap<String, String>>>,
 }
@@ -160,13 +158,15 @@ impl Proxy {
 
     fn commit_info(&self, body: &[u8]) -> Result<Answer> {
         let asked: Value = serde_json::from_slice(body).map_err(failed)?;
-        let main = self.main()?;
-        let is_asked = |commit: &&Value| {
-            asked["hashes"].as_array().is_some_and(|all| all.contains(&commit["hash"]))
-        };
-        let commits: Vec<_> =
-            main.wire["commits"].as_array().into_iter().flatten().filter(is_asked).collect();
-        let reply = json!({ "commits": commits, "trees": main.wire["trees"] });
+        let listing = &self.main()?.listing;
+        let (mut commits, mut trees) = (Vec::new(), Vec::new());
+        for hash in asked["hashes"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+            if let Some(commit) = listing.commit(hash) {
+                commits.push(commit);
+                trees.extend(listing.trees(hash)?);
+            }
+        }
+        let reply = json!({ "commits": commits, "trees": trees });
         Ok((StatusCode::OK, reply.to_string().into_bytes()))
     }
 
@@ -192,9 +192,8 @@ impl Proxy {
         if let Some(main) = &*cached {
             return Ok(main.clone());
         }
-        let wire: Value = remote::read(self.remote.pull(MAIN))?;
-        let listing = serde::Deserialize::deserialize(&wire).map_err(failed)?;
-        Ok(cached.insert(Arc::new(Main { listing, wire, blobs: Mutex::default() })).clone())
+        let listing = self.remote.history(MAIN)?;
+        Ok(cached.insert(Arc::new(Main { listing, blobs: Mutex::default() })).clone())
     }
 }
 

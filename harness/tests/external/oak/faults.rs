@@ -12,6 +12,7 @@ pub const TESTS: &[Test] = &[
     ("a_pull_must_update_the_files", &[OLD, NEW], a_pull_must_update_the_files),
     ("a_second_pull_must_change_nothing", &[OLD, NEW], a_second_pull_must_change_nothing),
     ("a_failed_setup_is_no_verdict", &[NEW], a_failed_setup_is_no_verdict),
+    ("importing_each_main_alone_changes_no_result", &[OLD, NEW], importing_each_main_alone),
     ("a_dead_server_costs_one_row", &[NEW], a_dead_server_costs_one_row),
     ("what_is_acknowledged_must_be_kept", &[NEW], what_is_acknowledged_must_be_kept),
 ];
@@ -57,6 +58,21 @@ fn a_second_pull_must_change_nothing(oak: &Oak) {
 fn a_failed_setup_is_no_verdict(oak: &Oak) {
     let row = first_row(oak, "'branch push') echo 'error: no' >&2; exit 6");
     assert_verdict(&row, "harness-error", "setup_failed:push: no");
+}
+
+fn importing_each_main_alone(oak: &Oak) {
+    let args = ["--groups", "field", "--only", "*mode*"];
+    // The commit that links many mains has no files.
+    let alone = run_with(oak, r#"'publisher push') [ -n "$(ls)" ] || exit 1"#, "oak", &args);
+    let mut clones =
+        alone.iter().map(|row| &row["engine_steps"][0]["ms"]).filter_map(Value::as_f64);
+    assert!(clones.any(|ms| ms > 0.0));
+    let results = |rows: &[Value]| {
+        let fields =
+            |row: &Value| ["class", "reasons", "laws", "engine_result"].map(|f| row[f].clone());
+        Vec::from_iter(rows.iter().map(fields))
+    };
+    assert_eq!(results(&alone), results(&oak.run("oak", &args)));
 }
 
 fn a_dead_server_costs_one_row(oak: &Oak) {

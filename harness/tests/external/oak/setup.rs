@@ -34,8 +34,9 @@ fn shared_setup_gives_the_same_rows(oak: &Oak) {
     fs::write(oak.path("sides.toml"), SIDES).unwrap();
     let args = ["--scenarios", "sides.toml"];
     let shared = oak.run("oak", &args);
-    let mut steps = shared.iter().filter_map(|row| row["engine_steps"].as_array()).flatten();
-    assert!(steps.any(|step| step["ms"] == 0.0), "nothing was shared");
+    let steps = shared.iter().filter_map(|row| row["engine_steps"].as_array());
+    let mut skipped = steps.map(|steps| steps.iter().take_while(|step| step["ms"] == 0.0).count());
+    assert!(skipped.any(|count| count == 4), "main, the fork and the commit were not all shared");
     assert_eq!(shared.len(), 6);
     for row in shared {
         let id =

@@ -38,7 +38,7 @@ pub(super) fn run(
 }
 
 fn client_agrees(session: &Session, trace: &mut Trace) -> Result<Outcome, Failure> {
-    let twin = Session::new(session.lab, session.input, session.cli.log)?;
+    let twin = Session::new(session.lab, session.input, None, session.cli.log)?;
     let client = pull::measure(&twin, &mut Trace::default())?;
     let server = run(session, HostedSpec::Merge, trace)?;
     let mut disputed = session.store.changes(client.tree, server.tree)?;

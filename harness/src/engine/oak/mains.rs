@@ -1,0 +1,85 @@
+//! One import for the mains of many cases, which costs little more than the import of one.
+//!
+//! Each case copies the server's repository and forces main back to its own commit. Clients only
+//! ever ask for what that commit reaches.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::cli::Log;
+use super::lab::Lab;
+use super::limits;
+use super::remote::MAIN;
+use super::server::failed;
+use super::session::Session;
+use super::shelf::Prepared;
+use crate::engine::MergeInput;
+use crate::model::{Commit, Failure, ObjectId};
+
+/// More would make each case's copy cost more than the import saves.
+pub(super) const MOST_MAINS: usize = 24;
+
+pub(super) struct Mains {
+    repository: Prepared,
+    /// The body of the push that makes each commit main's head.
+    rewinds: HashMap<ObjectId, serde_json::Value>,
+}
+
+impl Mains {
+    /// `None` if there is nothing to import or that fails. Each case then imports its own
+    /// main, and so meets only a failure of its own.
+    pub fn import(lab: &Lab, inputs: &[MergeInput]) -> Option<Self> {
+        let store = inputs.first()?.repo.store();
+        let fits = |id: &ObjectId| {
+            store.commit(*id).is_ok_and(|commit| limits::check_trees(store, &[commit.tree]).is_ok())
+        };
+        let plain = inputs.iter().filter(|input| input.script.is_none());
+        let mains: BTreeSet<_> = plain.map(|input| input.theirs).collect();
+        let mains: Vec<_> = mains.into_iter().filter(fits).collect();
+        if mains.is_empty() {
+            return None;
+        }
+        Self::publish(&Session::new(lab, &inputs[0], None, &Log::default()).ok()?, &mains).ok()
+    }
+
+    fn publish(session: &Session, mains: &[ObjectId]) -> Result<Self, Failure> {
+        let store = session.store;
+        // A chain of empty commits, each with one of the mains as its second parent.
+        let link = |parents| {
+            store.write_commit(&Commit {
+                tree: store.empty_tree(),
+                parents,
+                time: 0,
+                message: "link\n".into(),
+            })
+        };
+        let chain =
+            mains.iter().rev().try_fold(link(Vec::new())?, |rest, main| link(vec![rest, *main]))?;
+        session.input.repo.flush()?;
+        session.import(chain, "publisher")?.push(&session.remote.owner)?;
+
+        let listing = session.remote.history(MAIN)?;
+        let (mut link, mut rewinds) = (listing.head.as_deref(), HashMap::new());
+        for main in mains {
+            let [rest, Some(hash)] = link.map(|link| listing.parents(link)).unwrap_or_default()
+            else {
+                return Err(failed("it lacks a commit that was pushed").into());
+            };
+            if session.download(&listing, hash)? == session.tree_of(*main)? {
+                rewinds.insert(*main, listing.forced_push(hash));
+            }
+            link = rest;
+        }
+        let folder = session.lab.program.folder();
+        let repository = Prepared::keep(&session.remote.folder(), folder, session.cli.log.steps())?;
+        // A server that refuses to rewind shows it here, and not in a case.
+        rewinds.values().take(1).try_for_each(|push| session.remote.push(push))?;
+        Ok(Self { repository, rewinds })
+    }
+
+    /// Creates the session's repository with `main` as its main, if that was imported.
+    pub fn provide(&self, session: &Session, main: ObjectId) -> Option<crate::Result<()>> {
+        let rewind = self.rewinds.get(&main)?;
+        let copied = self.repository.copy_to(&session.remote.folder(), session.cli.log);
+        Some(copied.and_then(|()| session.remote.push(rewind)))
+    }
+}
