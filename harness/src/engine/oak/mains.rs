@@ -17,6 +17,8 @@ use crate::model::{Commit, Failure, ObjectId};
 
 /// More would make each case's copy cost more than the import saves.
 pub(super) const MOST_MAINS: usize = 24;
+/// In the year 2128. Oak 0.102.1 pushes without end if the head is not the newest commit.
+const CHAIN_TIME: i64 = 5_000_000_000;
 
 pub(super) struct Mains {
     repository: Prepared,
@@ -44,16 +46,18 @@ impl Mains {
     fn publish(session: &Session, mains: &[ObjectId]) -> Result<Self, Failure> {
         let store = session.store;
         // A chain of empty commits, each with one of the mains as its second parent.
-        let link = |parents| {
+        let link = |parents, time| {
             store.write_commit(&Commit {
                 tree: store.empty_tree(),
                 parents,
-                time: 0,
+                time,
                 message: "link\n".into(),
             })
         };
-        let chain =
-            mains.iter().rev().try_fold(link(Vec::new())?, |rest, main| link(vec![rest, *main]))?;
+        let mut chain = link(Vec::new(), CHAIN_TIME)?;
+        for (main, time) in mains.iter().rev().zip(CHAIN_TIME + 1..) {
+            chain = link(vec![chain, *main], time)?;
+        }
         session.input.repo.flush()?;
         session.import(chain, "publisher")?.push(&session.remote.owner)?;
 

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs `oak @COMMAND@` on a branch that holds `ours` of ./repo.git, while main holds `theirs`.
 # Needs git and oak (@VERSION@). Set OAK to the absolute path of a binary that is not on PATH.
+# The server of 0.102.1 lacks routes that its client needs: set OAK_SERVER to a later binary.
 set -eu
 oak=${OAK:-oak}
 repo=$PWD/repo.git
@@ -14,7 +15,7 @@ export HOME="$work/home" OAK_AUTHOR=tester OAK_NO_UPDATE_CHECK=1 OAK_REMOTE=http
 unset OAK_API_KEY OAK_REPO OAK_SERVE_TOKEN
 
 : >server.log
-"$oak" serve --dir server --port 0 >server.log 2>&1 &
+"${OAK_SERVER:-$oak}" serve --dir server --port 0 >server.log 2>&1 &
 server=$!
 until grep -q 'listening on' server.log; do
     kill -0 "$server"
@@ -22,7 +23,7 @@ until grep -q 'listening on' server.log; do
 done
 OAK_REMOTE=$(sed -n 's|^listening on \(http://127.0.0.1:[0-9]*\).*|\1|p' server.log)
 if [ "$OAK_REMOTE" = http://127.0.0.1:0 ]; then
-    echo "The server of this release cannot serve main to its own client; use a later one." >&2
+    echo "The server of this release cannot serve main; set OAK_SERVER to a later oak." >&2
     exit 2
 fi
 

@@ -10,7 +10,7 @@ use crate::support::{finish, git};
 
 pub const TESTS: &[Test] = &[
     ("shared_setup_gives_the_rows_of_fresh_setup", &[OLD, NEW], shared_setup_gives_the_same_rows),
-    ("the_recipe_merges_without_mergeproof", &[NEW], the_recipe_merges_without_mergeproof),
+    ("the_recipe_merges_without_mergeproof", &[OLD, NEW], the_recipe_merges_without_mergeproof),
 ];
 
 /// Every pair of three sides: clean, conflicted and failing merges that share all three kinds of
@@ -73,8 +73,11 @@ fn the_recipe_merges_without_mergeproof(oak: &Oak) {
     git(folder, &["clone", "--quiet", "--bare", "source", "repo.git"]);
     let temporary = oak.path("temporary");
     fs::create_dir(&temporary).unwrap();
+    let server =
+        mergeproof::engine::oak::installed(NEW).unwrap().expect("both releases are needed");
     for spec in ["oak", "oak-hosted@0.109.0"] {
         let mut shell = Command::new("sh");
+        shell.env("OAK_SERVER", &server);
         shell.current_dir(folder).env("OAK", &oak.binary).env("TMPDIR", &temporary);
         let shown =
             finish(shell.args(["-c", &mergeproof::engine::oak::script(spec)])).exits(0).stdout;
