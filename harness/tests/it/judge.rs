@@ -7,8 +7,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mergeproof::engine::Engine;
-use mergeproof::model::{Case, Class, Direction};
+use mergeproof::engine::{Engine, Settings};
+use mergeproof::judge::Ancestry;
+use mergeproof::model::{Case, Class, Direction, DirectoryRenames, HashKind, MergeOptions, Store};
 use mergeproof::oracle::Git;
 use mergeproof::run::{Bench, Trial};
 use mergeproof::search::generate::{draw, recipes};
@@ -16,6 +17,7 @@ use mergeproof::source::Catalog;
 
 use self::path_level::PathLevel;
 use self::planted::FAULTS;
+use crate::support::{finish, mergeproof};
 
 /// `MERGEPROOF_PROOF_CASES=100000` runs the whole proof.
 fn generated_cases() -> Vec<Case> {
@@ -126,4 +128,65 @@ fn is_beyond_doubt(trial: &Trial) -> bool {
     let correct = &trial.judged[0];
     let is_clean = correct.attempt.result.as_ref().is_ok_and(|outcome| outcome.is_clean());
     correct.verdict.class == Class::EqualToGit && is_clean && !repeats
+}
+
+#[test]
+fn git_is_wrong_on_the_catalog_only_by_its_known_bugs() {
+    let folder = tempfile::tempdir().unwrap();
+    let args = ["run", "--engine", "git", "--allow-known-bugs"];
+    finish(mergeproof(folder.path()).args(args)).exits(0);
+}
+
+#[test]
+fn git_is_wrong_on_generated_cases_only_where_a_confirmed_bug_can_strike() {
+    let (cases, mut suspects) = (generated_cases(), Vec::new());
+    each_trial(vec![git_engine()], &cases, |trial| {
+        if trial.judged[0].verdict.class.is_failure() && !has_shape_of_a_git_bug(trial) {
+            let options = MergeOptions { directory_renames: DirectoryRenames::False };
+            suspects.push(Case {
+                options,
+                directions: vec![trial.direction],
+                ..trial.case.clone()
+            });
+        }
+    });
+    // What is left must be a fault of Git's directory renames, and so go away with them.
+    each_trial(vec![git_engine()], &suspects, |trial| {
+        let verdict = &trial.judged[0].verdict;
+        let id = trial.case.directional_id(trial.direction);
+        assert!(
+            !verdict.class.is_failure() || has_shape_of_a_git_bug(trial),
+            "{id} {:?}",
+            verdict.reasons
+        );
+    });
+}
+
+fn git_engine() -> Arc<dyn Engine> {
+    let git_bin = Git::locate(None).unwrap().bin().to_owned();
+    let settings =
+        Settings { scratch: std::env::temp_dir(), git_bin, oak_bin: None, may_install: false };
+    mergeproof::engine::open("git", &settings).unwrap()
+}
+
+/// Each shape is that of a `git-` entry of `known_bugs.json`.
+fn has_shape_of_a_git_bug(trial: &Trial) -> bool {
+    let reasons = &trial.judged[0].verdict.reasons;
+    let all = |start: &str| reasons.iter().all(|reason| reason.starts_with(start));
+    let store = Store::in_memory(HashKind::Sha1);
+    let sides = trial.case.history.build(&store).unwrap();
+    let base = Ancestry::of(&store, sides.a, sides.b).unwrap().tree;
+    let [a, b] = [sides.a, sides.b].map(|side| store.commit(side).unwrap().tree);
+    let paths = store.differences(&[base, a, b]).unwrap();
+    // A rename lands on a path that the other side also fills, with the same content or none.
+    let collides = paths.iter().any(|at| match at.entries[..] {
+        [old, Some(a), Some(b)] if old.is_none_or(Ancestry::is_disputed) => {
+            a == b || [a.id, b.id].contains(&store.hash().empty_blob())
+        }
+        _ => false,
+    });
+    let removes = paths.iter().any(|at| at.entries[0].is_some() && at.entries.contains(&None));
+    all("engine_error:git ended with signal")
+        || all("lost_change:resolution:")
+        || (collides && removes)
 }
