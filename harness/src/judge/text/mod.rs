@@ -137,3 +137,87 @@ pub fn bare_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub fn line_set(texts: &[Rc<[u8]>]) -> HashSet<&[u8]> {
     texts.iter().flat_map(|text| bare_lines(text)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use gix::merge::blob::{Resolution, builtin_driver};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn flaws(base: &str, sides: [&str; 2], result: &str) -> Vec<Flaw> {
+        let lines = |text: &str| text.split(' ').flat_map(|line| [line, "\n"]).collect::<String>();
+        let [base, ours, theirs, result] = [base, sides[0], sides[1], result].map(lines);
+        let sides = [ours.as_bytes(), theirs.as_bytes()];
+        check(&Texts { base: base.as_bytes(), sides, result: result.as_bytes() }, None, Unit::Lines)
+            .flaws
+    }
+
+    #[test]
+    fn a_line_that_both_sides_moved_may_be_doubled() {
+        assert_eq!(flaws("a b c", ["b a c", "b c a"], "b a c a"), []);
+        assert_eq!(flaws("a b c", ["A b c", "a b C"], "A b b C"), [Flaw::LineDoubled("b".into())]);
+    }
+
+    #[test]
+    fn a_removed_equal_line_must_stay_removed() {
+        let [base, ours, theirs] = ["a x b c x x d", "a x x b c x x d", "a x b c x d"];
+        assert_eq!(flaws(base, [ours, theirs], "a x x b c x d"), []);
+        assert_eq!(flaws(base, [ours, theirs], ours), [Flaw::LineResurrected("x".into())]);
+    }
+
+    #[test]
+    fn a_loss_is_found_in_a_long_text() {
+        let text = |skip: &[u32]| {
+            let lines = (0..20_000).filter(|n| !skip.contains(n)).map(|n| format!("{n} }}"));
+            lines.collect::<Vec<_>>().join(" ")
+        };
+        let [base, ours, theirs] = [&[][..], &[5], &[15_000]].map(text);
+        assert_eq!(flaws(&base, [&ours, &theirs], &text(&[5, 15_000])), []);
+        assert!(matches!(flaws(&base, [&ours, &theirs], &ours)[..], [Flaw::LineResurrected(_)]));
+    }
+
+    /// A base of few different lines, and two sides that each changed it a little.
+    fn inputs() -> impl Strategy<Value = [Vec<u8>; 3]> {
+        let line = || prop::sample::select(vec!["x\n", "y\n", "}\n", "a\n", "b\n", "c\n", "d\n"]);
+        let edit = (any::<prop::sample::Index>(), 0..3usize, prop::collection::vec(line(), 0..3));
+        let sides = prop::array::uniform2(prop::collection::vec(edit, 1..3));
+        (prop::collection::vec(line(), 0..14), sides).prop_map(|(base, sides)| {
+            let [ours, theirs] = sides.map(|edits| {
+                let mut lines = base.clone();
+                for (at, removed, added) in edits {
+                    let at = at.index(lines.len() + 1);
+                    lines.splice(at..lines.len().min(at + removed), added);
+                }
+                lines
+            });
+            [base, ours, theirs].map(|lines| lines.concat().into_bytes())
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(4000))]
+
+        #[test]
+        fn a_real_merge_passes_and_its_conflicts_settle_for_either_side(
+            [base, ours, theirs] in inputs(),
+            diff_algorithm in prop::sample::select(vec![Algorithm::Myers, Algorithm::Histogram]),
+        ) {
+            let merge = |conflict| {
+                let options = builtin_driver::text::Options { diff_algorithm, conflict };
+                let (mut merged, mut scratch) = Default::default();
+                let labels = Default::default();
+                let resolution = builtin_driver::text(&mut merged, &mut scratch, labels, &ours, &base, &theirs, options);
+                (resolution, merged)
+            };
+            let (resolution, merged) = merge(Default::default());
+            if resolution == Resolution::Conflict {
+                let [first, second] = Side::BOTH.map(|side| markers::settled_for(side, &merged).unwrap());
+                prop_assert!(first != second && !first.contains(&b'<') && !second.contains(&b'='));
+            } else {
+                let texts = Texts { base: &base, sides: [&ours, &theirs], result: &merged };
+                prop_assert_eq!(check(&texts, Some(b""), Unit::Lines).flaws, []);
+            }
+        }
+    }
+}
