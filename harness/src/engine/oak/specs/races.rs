@@ -64,7 +64,11 @@ pub(super) fn two_merges(
     })?;
     let (ours_said, rival_said) = holding(session, &branch, MERGE, |held| match release {
         Release::Together => {
-            Ok(holding(session, &rival, MERGE, |other| Ok(drop((held, other))))?.0)
+            let release_both = |other| {
+                drop((held, other));
+                Ok(())
+            };
+            Ok(holding(session, &rival, MERGE, release_both)?.0)
         }
         Release::RivalFirst => rival.attempt(&[MERGE.command]),
     })?;
