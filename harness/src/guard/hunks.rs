@@ -122,6 +122,12 @@ fn undo_of(
     if undo.fit == Fit::Hunk && is_most(undo.lost.len() + undo.returned.len(), size) {
         undo.fit = Fit::Commit;
     }
+    // Where both the step and the change are large, as in a lock file, some hunk reverses by chance.
+    if undo.fit == Fit::Hunk
+        && (undo.lost.len() + undo.returned.len()) * 4 < size.min(trace.edit.size())
+    {
+        undo.fit = Fit::Lines;
+    }
     (taken > 0).then_some(undo)
 }
 

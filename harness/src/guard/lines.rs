@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use foldhash::fast::FixedState;
-use gix::diff::blob::{Algorithm, Diff, NoSliderHeuristic, Token};
+
+use super::align::align;
 
 /// Equal lines kept after the last difference, so that a hunk slides as it would in a whole file.
 const SLIDING_ROOM: usize = 12;
@@ -66,11 +67,8 @@ impl Edit {
             markers_removed: old.markers - new.markers,
             ..Self::default()
         };
-        let diff = align(&old.lines, &new.lines);
-        let kept_old = (0..old.lines.len()).filter(|&at| !diff.is_removed(at as u32));
-        let kept_new = (0..new.lines.len()).filter(|&at| !diff.is_added(at as u32));
         let (mut i, mut j, mut from_start, mut to_start) = (0, 0, first, first);
-        for (x, y) in kept_old.zip(kept_new) {
+        for (x, y) in align(&old.keys(), &new.keys()) {
             let (from, to) = (old.lines[x], new.lines[y]);
             edit.push(
                 from_start..from.number,
@@ -91,6 +89,7 @@ impl Edit {
         edit
     }
 
+    #[inline]
     fn push(&mut self, from: Range<u32>, to: Range<u32>, removed: &[Line], added: &[Line]) {
         if from.len() != to.len() || !removed.is_empty() || !added.is_empty() {
             self.hunks.push(Hunk { from, to, removed: removed.to_vec(), added: added.to_vec() });
@@ -174,7 +173,9 @@ struct Passage<'a> {
 
 impl<'a> Passage<'a> {
     fn read(text: &'a [u8], first: u32) -> Self {
-        let mut passage = Self { lines: Vec::new(), texts: Vec::new(), end: first, markers: 0 };
+        let count = line_count(text) as usize;
+        let (lines, texts) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut passage = Self { lines, texts, end: first, markers: 0 };
         let mut squeezed = Vec::new();
         for text in text.lines_with_terminator() {
             let number = passage.end;
@@ -188,6 +189,10 @@ impl<'a> Passage<'a> {
             }
         }
         passage
+    }
+
+    fn keys(&self) -> Vec<u64> {
+        self.lines.iter().map(|line| line.key).collect()
     }
 }
 
@@ -223,20 +228,6 @@ fn equal_ends(a: &[u8], b: &[u8]) -> (usize, usize) {
     let tail: usize = a.rchunks(BLOCK).zip(b.rchunks(BLOCK)).map_while(equal_length).sum();
     let newline = memchr::memchr_iter(b'\n', &a[a.len() - tail..]).nth(SLIDING_ROOM);
     (start, newline.map_or(0, |newline| tail - newline - 1))
-}
-
-fn align(old: &[Line], new: &[Line]) -> Diff {
-    let mut known = foldhash::HashMap::with_capacity_and_hasher(old.len(), Default::default());
-    let mut intern = |line: &Line| {
-        let next = Token(known.len() as u32);
-        *known.entry(line.key).or_insert(next)
-    };
-    let old: Vec<Token> = old.iter().map(&mut intern).collect();
-    let new: Vec<Token> = new.iter().map(&mut intern).collect();
-    let mut diff = Diff::default();
-    diff.compute_with(Algorithm::Histogram, &old, &new, known.len() as u32);
-    diff.postprocess_with(&old, &new, NoSliderHeuristic);
-    diff
 }
 
 #[cfg(test)]

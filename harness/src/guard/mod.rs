@@ -5,6 +5,7 @@
 //! with its target (`change`), search each changed file's history for what is taken back (`undo`),
 //! and then decide whether that is declared, worth a note or likely an accident (`review`).
 
+mod align;
 mod audit;
 mod change;
 mod config;

@@ -20,6 +20,12 @@ pub struct Message {
     declarations: Declarations,
 }
 
+impl Message {
+    pub fn declares_revert(&self) -> bool {
+        self.declarations.names_anything() || self.declarations.has_revert_title()
+    }
+}
+
 #[derive(Default)]
 pub struct Said {
     messages: Vec<Message>,

@@ -21,7 +21,7 @@ const SMALL_CHANGE: usize = 3;
 /// How much of a step is taken back, from least to most like a stale copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {
-    /// Only lines that go along with an older step, or with somebody's edit during a merge.
+    /// Lines that may have gone by chance, along with an older step, or in somebody's edit.
     Lines,
     Hunk,
     /// All that it did to the file.

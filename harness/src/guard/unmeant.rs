@@ -33,8 +33,9 @@ pub fn find(trace: &Trace, change: &Change, file: &File, steps: &[Step]) -> Resu
         search.forget_reworked(&mut undo, touch, &meant, by_hand)?;
         let count = undo.lost.len() + undo.returned.len();
         // Part of a hunk goes when somebody edits it by hand; a wrong pick takes all of it.
+        let is_superseded = is_deleted_on_purpose || search.is_superseded(&undo, touch, &meant)?;
         if touch.kept == 0
-            && !is_deleted_on_purpose
+            && !is_superseded
             && (undo.lost.is_empty() || count * 2 > touch.lost.len())
         {
             undo.fit = Fit::Hunk;
@@ -76,6 +77,20 @@ impl<'a> Search<'a> {
         }
         found.retain(|(_, undo)| undo.has_lines());
         Ok(found)
+    }
+
+    /// Whether the branch had itself edited what the step edited, and either deleted it or set
+    /// another version there. Such a conflict has no resolution that keeps both.
+    fn is_superseded(&self, undo: &Undo, touch: &Touch, meant: &Traffic) -> Result<bool> {
+        let both_edited = touch.deleted.iter().any(|line| meant.removed.contains(&line.key));
+        if !both_edited || !touch.returned.is_empty() {
+            return Ok(false);
+        }
+        let hunk = |line: &Line| &self.trace.edit.hunks[self.trace.removed_by[&line.number]];
+        let texts = self.change.past.texts_of(self.file.target, &undo.lost)?;
+        let is_dotted = |three: &[u8]| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']);
+        Ok(undo.lost.iter().all(|line| hunk(line).added.is_empty())
+            || texts.iter().any(|text| text.as_bytes().windows(3).any(is_dotted)))
     }
 
     /// Resolving a conflict often means writing a new line out of both sides' lines, or taking a

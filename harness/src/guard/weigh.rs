@@ -27,7 +27,7 @@ const HIGHEST_BAR: u32 = 5;
 
 /// How words for taking something away or back begin.
 const UNDOING: &str = "remov drop delet revert undo restor back again disabl reenabl downgrad \
-    unpin replac renam move moving clean simplif stop avoid instead retire roll longer";
+    unpin enabl replac renam move moving clean simplif stop avoid instead retire roll longer";
 /// Words that subjects share whatever they are about.
 const FILLER: &str = "the and for with from that this into not are was use add update fix feat \
     chore merge branch pull request test src lib mod when now all new more make can its has have";
@@ -75,9 +75,11 @@ impl<'a> Scales<'a> {
             undone.of(works).partition(|undo| undo.detector.blames_merge());
         let recent = by_commit.into_iter().filter(|undo| position(undo) < self.target.recent_end);
         let recent: Vec<&Undo> = recent.collect();
-        let messages: Vec<&Message> = self.said.about(&undone.file).collect();
+        // A declaration that does not excuse this undo speaks of another, beside which it rides.
+        let (declaring, messages): (Vec<&Message>, Vec<&Message>) =
+            self.said.about(&undone.file).partition(|message| message.declares_revert());
         let mention = self.mention(undone, works, &messages)?;
-        let alone = self.lone_paths.contains(&undone.file.path);
+        let alone = declaring.is_empty() && self.lone_paths.contains(&undone.file.path);
         let evidence = [
             (Evidence::Recent, undone.of(works).any(|u| position(u) < self.target.recent_end)),
             (Evidence::FitsSnapshot, undone.of(works).any(|undo| undo.fit == Fit::Snapshot)),
@@ -93,7 +95,7 @@ impl<'a> Scales<'a> {
             let mut purpose =
                 mention + self.familiarity(recent.iter().map(|u| position(u)).collect())?;
             if bar == HIGHEST_BAR || mention > 0 {
-                purpose += 2 * u32::from(alone);
+                purpose += u32::from(alone) * if undone.rewound { 3 } else { 2 };
             }
             purpose += u32::from(bar == HIGHEST_BAR && size <= FEW_LINES && !undone.rewound);
             blocks = purpose < bar;
@@ -130,7 +132,9 @@ impl<'a> Scales<'a> {
             topics(works.iter().map(|work| without_area(subject(&work.message)))),
         ];
         let shared = subjects.iter().filter(|topics| !topics.is_disjoint(&spoken)).count() as u32;
-        let undoing = spoken.iter().any(|word| UNDOING.split(' ').any(|s| word.starts_with(s)));
+        // "don't" falls apart at its apostrophe.
+        let undoing = spoken.contains("don")
+            || spoken.iter().any(|word| UNDOING.split(' ').any(|s| word.starts_with(s)));
         let cites = |id: String| messages.iter().any(|message| message.text.contains(&id[..7]));
         let cited = works.iter().flat_map(Work::ids).any(|id| cites(id.to_string()));
         Ok(shared + 2 * u32::from(undoing) + 2 * u32::from(cited))

@@ -237,6 +237,16 @@ fn picking_one_side_of_a_conflict_blocks_and_combining_them_does_not() {
 }
 
 #[test]
+fn picking_one_of_two_new_versions_is_a_note() {
+    let h = History::new();
+    let pin =
+        |parents: &[_], version: &str| h.commit(parents, "Pin", &[("pins", &around(version))]);
+    let root = pin(&[], "tls 1.0\n");
+    let (main, topic) = (pin(&[root], "tls 1.5\n"), pin(&[root], "tls 2.0\n"));
+    h.guard(main, h.commit(&[topic, main], "Merge", &[])).passes_with_notes(1);
+}
+
+#[test]
 fn a_conflict_a_bad_ref_and_unrelated_histories_have_no_answer() {
     let h = History::new();
     let (root, fix) = h.fixed();
