@@ -193,6 +193,9 @@ impl<'a> Auditor<'a> {
     /// A conflict may leave both `c` and `c/d` pending; a settled result may not.
     fn check_shape(&mut self) {
         let table = self.table;
+        for row in table.rows.iter().filter(|row| row.result.is_some_and(|it| it.id.is_null())) {
+            self.report(row, Flaw::NullEntry);
+        }
         let settled = |row: &&Row| row.result.is_some() && !row.conflicted;
         for row in table.rows.iter().filter(settled) {
             let above = path::ancestors(&row.path).filter_map(|directory| table.find(directory));

@@ -10,8 +10,8 @@ use crate::model::{Entry, Mode};
 
 /// The row's `base` and `sides` need not come from its own path: see `moves`.
 pub fn check(table: &Table, row: &Row, unit: Unit) -> Result<Checked> {
-    if let Some(base) = row.base_without_renames {
-        let plain = Row { base, disputed: false, base_without_renames: None, ..row.clone() };
+    if let Some(base) = row.arguable_base {
+        let plain = Row { base, disputed: false, arguable_base: None, ..row.clone() };
         let checked = check(table, &plain, unit)?;
         if checked.flaws.is_empty() {
             return Ok(checked);

@@ -58,6 +58,7 @@ pub enum Flaw {
     UntouchedFileLost,
     UntouchedFileChanged,
     NotATree,
+    NullEntry,
     ConflictLosesContent(Side),
     MarkersGlued(BString),
 }
@@ -100,6 +101,7 @@ impl Flaw {
                 if *in_text { "text" } else { "not_text" },
             ),
             Self::NotATree => ("not_a_tree", "file_and_directory"),
+            Self::NullEntry => ("not_a_tree", "null_entry"),
             Self::ConflictLosesContent(_) => ("broken_conflict", "lost_content"),
             Self::MarkersGlued(_) => ("broken_conflict", "glued_markers"),
         }
@@ -158,6 +160,7 @@ impl fmt::Display for Finding {
             Flaw::NotATree => {
                 write!(out, "the result holds both a file and a directory of this name")
             }
+            Flaw::NullEntry => write!(out, "the result has an entry here that names no object"),
             Flaw::ConflictLosesContent(side) => {
                 write!(out, "the conflict as shown lacks what {side} wrote")
             }

@@ -37,11 +37,16 @@ impl Strand {
     /// The row that `home` would be if the file had been there all along.
     pub fn at(&self, home: usize, rows: &[Row]) -> Row {
         let source = self.base.map(|at| &rows[at]);
+        // If only one merge base has the file and a side kept just that, it is what was moved.
+        let kept = source.and_then(|row| match row.rivals[..] {
+            [only] if row.disputed && row.sides.contains(&Some(only)) => Some(Some(only)),
+            _ => None,
+        });
         Row {
             other_names: self.inputs().map(|at| rows[at].path.clone()).collect(),
             base: source.and_then(|row| row.base),
             disputed: source.is_some_and(|row| row.disputed),
-            base_without_renames: source.and_then(|row| row.base_without_renames),
+            arguable_base: source.and_then(|row| row.arguable_base).or(kept),
             rivals: self
                 .rows()
                 .filter(|_| source.is_some())

@@ -43,6 +43,10 @@ impl<'a> Survival<'a> {
             return Ok(true);
         }
         let Some(text) = self.table.text(version)? else { return Ok(false) };
+        if text.is_empty() {
+            // An emptied file has nothing to lose, but a new empty file can itself be lost.
+            return Ok(row.ancestors().next().is_some() || (self.column)(row).is_some());
+        }
         let nearby = row.ancestors().chain((self.column)(row)).map(|e| self.table.store.content(e));
         let nearby = nearby.collect::<Result<Vec<_>>>()?;
         let nearby = super::text::line_set(&nearby);

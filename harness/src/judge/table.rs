@@ -29,8 +29,8 @@ pub struct Row {
     pub base: Option<Entry>,
     /// The merge bases conflict here, so no change can be told from its absence.
     pub disputed: bool,
-    /// Where the dispute is only over a rename, the base for an engine that follows none.
-    pub base_without_renames: Option<Option<Entry>>,
+    /// A base that an engine may fairly use despite the dispute, such as one that ignores renames.
+    pub arguable_base: Option<Option<Entry>>,
     /// What each of several merge bases holds.
     pub rivals: Vec<Entry>,
     /// What the bases' own bases hold.
@@ -115,7 +115,7 @@ impl<'a> Table<'a> {
         for row in &mut rows {
             let home = merge.undisplaced(&row.path);
             if merge.ancestry.uncertain.contains(&row.path) && !row.disputed {
-                (row.disputed, row.base_without_renames) = (true, Some(row.base.take()));
+                (row.disputed, row.arguable_base) = (true, Some(row.base.take()));
             }
             row.older.retain(|_| row.disputed);
             row.home_length = home.len();

@@ -98,7 +98,8 @@ fn files(
     let mut files = Vec::new();
     for at in differences.iter().take(FILES_KEPT) {
         let version = |column: usize| {
-            let entry = at.entries[column].filter(|entry| !Ancestry::is_disputed(*entry));
+            let entry =
+                at.entries[column].filter(|entry| column > 0 || !Ancestry::is_disputed(*entry));
             entry.map(|entry| file_version(store, fixture, entry)).transpose()
         };
         let conflicted = outcome.is_some_and(|outcome| outcome.conflicts.contains_key(&at.path));

@@ -40,9 +40,13 @@ impl Symptom {
             (Class::EngineWrong, _) => {
                 // A failed merge's broken invariants are its consequences, not further bugs.
                 let failed = trial.judged[0].attempt.result.is_err();
-                return of_reasons(Category::Wrong)
-                    .take(if failed { 1 } else { usize::MAX })
-                    .collect();
+                let mut found: BTreeSet<Self> =
+                    of_reasons(Category::Wrong).take(if failed { 1 } else { usize::MAX }).collect();
+                // Shrinking keeps no expectation, so a broken law is the better handle.
+                if !verdict.findings.is_empty() {
+                    found.retain(|symptom| !symptom.kind.starts_with("expectation_violated"));
+                }
+                return found;
             }
             (_, Err(failure @ Failure::Engine(_))) => {
                 return [of(Category::OracleSuspect, &kind(&failure.to_string()))].into();
