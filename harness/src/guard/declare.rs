@@ -21,7 +21,7 @@ static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static QUOTED_SUBJECT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?-u)\b(Revert|Reapply) "(?u:(.+))""#));
+    LazyLock::new(|| pattern(r#"(?-u)\b([Rr]evert|Reapply) "(?u:(.+))""#));
 static REVERT_TITLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u)^revert(?:\((?u:[^)])*\))?!?:"));
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -67,7 +67,7 @@ impl Declarations {
         for line in message.lines().map(str::trim) {
             if let Some(quoted) = QUOTED_SUBJECT.captures(line) {
                 self.subjects.push(match &quoted[1] {
-                    "Revert" => comparable(&quoted[2]),
+                    "Revert" | "revert" => comparable(&quoted[2]),
                     _ => comparable(&format!("Revert \"{}\"", &quoted[2])),
                 });
             } else if let Some(found) =

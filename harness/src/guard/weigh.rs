@@ -27,7 +27,7 @@ const HIGHEST_BAR: u32 = 5;
 
 /// How words for taking something away or back begin.
 const UNDOING: &str = "remov drop delet revert undo restor back again disabl reenabl downgrad \
-    unpin enabl replac renam move moving clean simplif stop avoid instead retire roll longer";
+    unpin replac renam move moving clean simplif stop avoid instead retire roll longer";
 /// Words that subjects share whatever they are about.
 const FILLER: &str = "the and for with from that this into not are was use add update fix feat \
     chore merge branch pull request test src lib mod when now all new more make can its has have";
@@ -40,6 +40,8 @@ pub struct Scales<'a> {
     undone_paths: HashSet<&'a BString>,
     /// Those of them that a commit, or the whole change, touches without any other file.
     lone_paths: HashSet<&'a BString>,
+    /// Whether each file that undoes something does nothing else.
+    only_rewinds: bool,
     /// By a landing's position.
     overlaps: HashMap<usize, Overlap>,
 }
@@ -65,7 +67,16 @@ impl<'a> Scales<'a> {
         let groups = commits.chain([Vec::from_iter(change.files.iter().map(|file| &file.path))]);
         let lone = groups.filter(|paths| paths.iter().all(|path| undone_paths.contains(path)));
         let lone_paths = lone.flatten().collect();
-        Self { change, target, said, undone_paths, lone_paths, overlaps: HashMap::default() }
+        let only_rewinds = undone.iter().all(|undone| undone.rewound);
+        Self {
+            change,
+            target,
+            said,
+            undone_paths,
+            lone_paths,
+            only_rewinds,
+            overlaps: HashMap::default(),
+        }
     }
 
     /// Whether undoing `works` blocks, and the signs of an accident.
@@ -95,7 +106,7 @@ impl<'a> Scales<'a> {
             let mut purpose =
                 mention + self.familiarity(recent.iter().map(|u| position(u)).collect())?;
             if bar == HIGHEST_BAR || mention > 0 {
-                purpose += u32::from(alone) * if undone.rewound { 3 } else { 2 };
+                purpose += u32::from(alone) * if self.only_rewinds { 3 } else { 2 };
             }
             purpose += u32::from(bar == HIGHEST_BAR && size <= FEW_LINES && !undone.rewound);
             blocks = purpose < bar;
@@ -120,7 +131,11 @@ impl<'a> Scales<'a> {
     /// Points for subjects that speak of undoing, or of the file, the lines or the commits.
     fn mention(&self, undone: &Undone, works: &[Work], messages: &[&Message]) -> Result<u32> {
         let (past, file) = (self.change.past, &undone.file);
-        let spoken = topics(messages.iter().map(|message| without_area(subject(&message.text))));
+        let spoken = topics(
+            messages
+                .iter()
+                .map(|message| without_area(subject(&message.text)).replace("e-enabl", "eenabl")),
+        );
         let lost: Vec<_> = undone.of(works).flat_map(|undo| &undo.lost).copied().collect();
         let returned: Vec<_> = undone.of(works).flat_map(|undo| &undo.returned).copied().collect();
         let lost = topics(past.texts_of(file.target, &lost)?);
@@ -132,9 +147,7 @@ impl<'a> Scales<'a> {
             topics(works.iter().map(|work| without_area(subject(&work.message)))),
         ];
         let shared = subjects.iter().filter(|topics| !topics.is_disjoint(&spoken)).count() as u32;
-        // "don't" falls apart at its apostrophe.
-        let undoing = spoken.contains("don")
-            || spoken.iter().any(|word| UNDOING.split(' ').any(|s| word.starts_with(s)));
+        let undoing = spoken.iter().any(|word| UNDOING.split(' ').any(|s| word.starts_with(s)));
         let cites = |id: String| messages.iter().any(|message| message.text.contains(&id[..7]));
         let cited = works.iter().flat_map(Work::ids).any(|id| cites(id.to_string()));
         Ok(shared + 2 * u32::from(undoing) + 2 * u32::from(cited))
