@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
-use super::{Batch, Judged, Runner, Slot, Trial, evidence};
+use super::{Batch, Fixture, Judged, Runner, Slot, Trial, evidence};
 use crate::Result;
 use crate::engine::Identity;
 use crate::model::{Class, ConflictView, Failure, Outcome, Repo, path};
@@ -78,7 +78,7 @@ impl<'a> RowWriter<'a> {
             harness: harness_identity(),
             shard: self.runner.shard.clone(),
             class: verdict.class,
-            reasons: verdict.reasons.clone(),
+            reasons: verdict.reasons.iter().map(|reason| relabelled(trial, reason)).collect(),
             known_bug: None,
             oracle_suspect,
             laws: verdict.laws,
@@ -133,14 +133,16 @@ fn merge_result(trial: &Trial, outcome: Option<&Outcome>) -> MergeResult {
     let conflicts = outcome.conflicts.iter();
     let conflicts =
         conflicts.map(|(at, kinds)| (path::display(&fixture.relabelled(at)), kinds.clone()));
-    let messages = outcome.messages.iter();
     MergeResult {
         clean: Some(outcome.is_clean()),
         conflicts: conflicts.collect(),
         tree_digest: Some(outcome.tree.to_string()),
-        conflict_messages: messages
-            .map(|m| fixture.relabelled(m.as_bytes()).to_str_lossy().into())
-            .collect(),
+        conflict_messages: outcome.messages.iter().map(|it| relabelled(trial, it)).collect(),
         details: serde_json::Map::new(),
     }
+}
+
+fn relabelled(trial: &Trial, text: &str) -> String {
+    let relabel = |fixture: &Fixture| fixture.relabelled(text.as_bytes()).to_str_lossy().into();
+    trial.fixture.as_ref().map_or_else(|| text.to_owned(), relabel)
 }
