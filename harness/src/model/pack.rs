@@ -1,12 +1,12 @@
 //! Writes objects as one pack, which costs far less than a loose file for each.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use gix::ObjectId;
 use gix::objs::Kind;
 use gix::odb::pack::data::{Version, entry::Header, header};
-use gix::zlib::{Compression, stream::deflate};
+use zlib_rs::{DeflateConfig, ReturnCode, compress_slice};
 
 use super::HashKind;
 use super::store::Object;
@@ -51,9 +51,10 @@ pub(super) fn write(
 
 /// The pack without its checksum, and where each entry starts and the last one ends.
 fn encode(all: &[(ObjectId, Object)]) -> io::Result<(Vec<u8>, Vec<usize>)> {
-    let pack = std::cell::RefCell::new(header::encode(Version::V2, all.len() as u32).to_vec());
-    let mut compressor = deflate::Write::new(Append(&pack), Compression::NONE);
-    let mut offsets = vec![pack.borrow().len()];
+    let mut pack = header::encode(Version::V2, all.len() as u32).to_vec();
+    // No compression, and the smallest tables: clearing them is most of the cost of a small object.
+    let config = DeflateConfig { level: 0, window_bits: 9, mem_level: 1, ..Default::default() };
+    let mut offsets = vec![pack.len()];
     for (_, (kind, data)) in all {
         let header = match kind {
             Kind::Commit => Header::Commit,
@@ -61,26 +62,17 @@ fn encode(all: &[(ObjectId, Object)]) -> io::Result<(Vec<u8>, Vec<usize>)> {
             Kind::Blob => Header::Blob,
             Kind::Tag => Header::Tag,
         };
-        header.write_to(data.len() as u64, &mut Append(&pack))?;
-        compressor.write_all(data)?;
-        compressor.flush()?;
-        compressor.reset();
-        offsets.push(pack.borrow().len());
+        header.write_to(data.len() as u64, &mut pack)?;
+        let start = pack.len();
+        pack.resize(start + data.len() + data.len() / 8 + 64, 0);
+        let (stored, ReturnCode::Ok) = compress_slice(&mut pack[start..], data, config) else {
+            return Err(io::Error::other("an object did not fit its zlib stream"));
+        };
+        let end = start + stored.len();
+        pack.truncate(end);
+        offsets.push(end);
     }
-    Ok((pack.take(), offsets))
-}
-
-/// Lets entry headers and the one reused compressor write to the same buffer.
-struct Append<'a>(&'a std::cell::RefCell<Vec<u8>>);
-
-impl Write for Append<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.borrow_mut().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    Ok((pack, offsets))
 }
 
 fn seal(bytes: &mut Vec<u8>, hash: HashKind) -> Result<ObjectId> {

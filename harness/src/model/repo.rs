@@ -31,8 +31,9 @@ impl Repo {
             HashKind::Sha256 => "1\n[extensions]\nobjectformat = sha256",
             _ => "0",
         };
-        let config =
-            format!("[core]\nbare = true\ncompression = 0\nrepositoryformatversion = {format}\n");
+        let config = format!(
+            "[core]\nbare = true\ncompression = 0\ncreateObject = rename\nrepositoryformatversion = {format}\n"
+        );
         fs::write(path.join("config"), config).at(path)?;
         fs::write(path.join("HEAD"), "ref: refs/heads/main\n").at(path)?;
         if !borrowed.is_empty() {

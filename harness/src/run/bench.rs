@@ -61,9 +61,13 @@ impl Bench {
         let mut trials: Vec<Trial> =
             cases.iter().flat_map(|case| build(case, repo.store())).collect();
         repo.flush()?;
+        let attempt = |engine: &Arc<dyn Engine>| self.attempts(&**engine, &repo, &trials);
+        let attempts: Vec<Vec<Attempt>> = self.engines.iter().map(attempt).collect();
+        // Git goes last, because it is much quicker when it finds its results stored already.
+        repo.flush()?;
         self.consult_git(&repo, &mut trials);
-        for (index, engine) in self.engines.iter().enumerate() {
-            self.try_engine(&**engine, &repo, &mut trials);
+        for (index, (engine, attempts)) in self.engines.iter().zip(attempts).enumerate() {
+            self.judge(&**engine, repo.store(), &mut trials, attempts);
             if !engine.capabilities().checks_idempotence {
                 self.merge_again(index, &repo, &mut trials)?;
             }
@@ -94,7 +98,7 @@ impl Bench {
         Ok(merge.reference(answer?, &expected.collect::<Vec<_>>())?)
     }
 
-    fn try_engine(&self, engine: &dyn Engine, repo: &Repo, trials: &mut [Trial]) {
+    fn attempts(&self, engine: &dyn Engine, repo: &Repo, trials: &[Trial]) -> Vec<Attempt> {
         let can = engine.capabilities();
         let inputs = trials.iter().map(|trial| {
             let fixture = trial.built()?;
@@ -103,10 +107,19 @@ impl Bench {
                 None => Ok(self.input(repo, trial.case, fixture)),
             }
         });
-        let attempts = merge_all(engine, inputs.collect());
-        let unit = if can.reformats { Unit::Words } else { Unit::Lines };
+        merge_all(engine, inputs.collect())
+    }
+
+    fn judge(
+        &self,
+        engine: &dyn Engine,
+        store: &Store,
+        trials: &mut [Trial],
+        attempts: Vec<Attempt>,
+    ) {
+        let unit = if engine.capabilities().reformats { Unit::Words } else { Unit::Lines };
         for (trial, attempt) in trials.iter_mut().zip(attempts) {
-            let verdict = self.verdict(trial, repo.store(), &attempt, unit);
+            let verdict = self.verdict(trial, store, &attempt, unit);
             let mut verdict = verdict.unwrap_or_else(|failure| verdict_on(&failure));
             if matches!(
                 verdict.class,

@@ -61,11 +61,11 @@ fn share<T: Send>(
         for _ in 0..jobs.min(total) {
             let (sender, claim, work) = (sender.clone(), &claim, &work);
             let worker = move || {
-                let mut size = FIRST_BATCH;
-                while let Some(range) = claim(size.min(largest)) {
+                let mut pace = Pace::default();
+                while let Some(range) = claim(pace.size().min(largest)) {
                     let started = Instant::now();
                     let result = work(range.clone());
-                    size = next_size(range.len(), started.elapsed());
+                    pace.record(range.len(), started.elapsed());
                     if sender.send((range, result)).is_err() {
                         break;
                     }
@@ -92,10 +92,21 @@ fn share<T: Send>(
     })
 }
 
-fn next_size(size: usize, took: Duration) -> usize {
-    let fitting = size as f64 * BATCH_TIME.div_duration_f64(took);
-    // In a real history the first merge of a batch pays for reading what the others share.
-    (fitting as usize).min(size * 8).max(FIRST_BATCH)
+/// How long one item takes on one thread.
+#[derive(Default)]
+struct Pace(Option<Duration>);
+
+impl Pace {
+    /// Slow to forget, so that a stretch of unsupported cases earns a slow engine no huge batch.
+    fn record(&mut self, items: usize, took: Duration) {
+        self.0 = Some((took / items as u32).max(self.0.unwrap_or_default().mul_f64(0.8)));
+    }
+
+    fn size(&self) -> usize {
+        let fitting = self.0.map_or(0, |each| BATCH_TIME.div_duration_f64(each) as usize);
+        // In a real history the first merge of a batch pays for reading what the others share.
+        fitting.max(FIRST_BATCH)
+    }
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ const SHRINK_BUDGET: usize = 400;
 /// What shrinking one failure is taken to cost, when planning a round's.
 const USUAL_SHRINK: usize = 60;
 /// One candidate may be tried in shrinking for this many generated cases.
-const CASES_PER_CANDIDATE: usize = 4;
+const CASES_PER_CANDIDATE: usize = 10;
 const CORPUS_LIMIT: usize = 4096;
 
 #[derive(Clone, Copy, Debug, Default)]

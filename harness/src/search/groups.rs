@@ -62,10 +62,10 @@ impl Groups {
     pub fn count(&mut self, symptom: &Symptom) -> Interest {
         let tally = self.by_symptom.entry(symptom.clone()).or_default();
         tally.seen += 1;
-        let keen = tally.fruitless < PATIENCE && symptom.category < Category::FalseConflict;
+        let keen = tally.fruitless < PATIENCE && symptom.category == Category::Wrong;
         match tally.seen {
             1 => Interest::First,
-            seen if keen || seen.is_power_of_two() => Interest::Some,
+            seen if keen || (seen.is_power_of_two() && seen.ilog2() % 2 == 0) => Interest::Some,
             _ => Interest::None,
         }
     }
