@@ -45,6 +45,11 @@ pub struct OpenBench {
 
 impl BenchArgs {
     pub fn open(&self) -> Result<OpenBench> {
+        let specs = self.specs();
+        if self.oak_bin.is_some() && !specs.iter().any(|spec| takes_oak_bin(spec)) {
+            let message = "no engine would use --oak-bin; add --engine oak or --engine oak-hosted";
+            return Err(Error::Refused(message.into()));
+        }
         let git = Git::locate(self.git_bin.as_deref())?;
         let scratch = match &self.workdir {
             Some(folder) => {
@@ -58,7 +63,6 @@ impl BenchArgs {
             oak_bin: self.oak_bin.clone(),
             may_install: true,
         };
-        let specs = self.specs();
         let engines = specs.iter().map(|spec| engine::open(spec, &settings));
         let engines = engines.collect::<Result<Vec<_>>>()?;
         let labels: Vec<String> = engines.iter().map(|engine| engine.identity().label()).collect();
@@ -88,18 +92,18 @@ impl BenchArgs {
         let program = this.filter(|this| Some(this) != on_path.as_ref());
         let program =
             program.map_or("mergeproof".to_owned(), |path| shell_word(&path.to_string_lossy()));
-        let paths = [
-            ("--git-bin", &self.git_bin),
-            ("--oak-bin", &self.oak_bin),
-            ("--known-bugs", &self.known_bugs),
-        ];
-        let paths: Vec<String> = paths
-            .into_iter()
-            .filter_map(|(flag, path)| {
-                Some(format!(" {flag} {}", shell_word(&path.as_ref()?.to_string_lossy())))
-            })
-            .collect();
         let invocation = |spec: &String| {
+            let paths = [
+                ("--git-bin", self.git_bin.as_ref()),
+                ("--oak-bin", self.oak_bin.as_ref().filter(|_| takes_oak_bin(spec))),
+                ("--known-bugs", self.known_bugs.as_ref()),
+            ];
+            let paths: Vec<String> = paths
+                .into_iter()
+                .filter_map(|(flag, path)| {
+                    Some(format!(" {flag} {}", shell_word(&path?.to_string_lossy())))
+                })
+                .collect();
             // Commands and paths may be relative.
             let here =
                 std::env::current_dir().ok().filter(|_| spec.contains(':') || !paths.is_empty());
@@ -121,6 +125,10 @@ impl BenchArgs {
             (false, _) => self.engines.clone(),
         }
     }
+}
+
+fn takes_oak_bin(spec: &str) -> bool {
+    matches!(spec, "oak" | "oak-hosted")
 }
 
 pub struct Invocation {

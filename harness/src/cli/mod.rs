@@ -17,9 +17,22 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use mergeproof::Result;
 
+const EXAMPLES: &str = "\
+Examples:
+  mergeproof run --allow-known-bugs > run.jsonl
+  mergeproof report run.jsonl --html report.html
+  mergeproof guard --base main --head topic
+
+Exits with 0 if nothing is wrong, 1 if something is, and 2 if it could not run.";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  source <(mergeproof completions bash)
+  mergeproof completions fish > ~/.config/fish/completions/mergeproof.fish";
+
 /// Finds out whether a merge loses people's work.
 #[derive(Parser)]
-#[command(version, max_term_width = 100)]
+#[command(version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -46,6 +59,7 @@ enum Command {
     #[command(flatten)]
     Vendor(vendor::Command),
     /// Print a completion script for a shell
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions { shell: clap_complete::Shell },
 }
 
@@ -88,7 +102,7 @@ fn dispatch(command: Command) -> Result<Exit> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "mergeproof", &mut script);
             print(script)?;
-            Ok(Exit::wrong_if(false))
+            Ok(Exit::NothingWrong)
         }
     }
 }

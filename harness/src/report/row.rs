@@ -76,7 +76,6 @@ pub struct MergeResult {
     pub conflicts: BTreeMap<String, Vec<String>>,
     /// The Git id of the resulting tree.
     pub tree_digest: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conflict_messages: Vec<String>,
     /// What is particular to the engine, such as Oak's `pull_receipt` and `prediction`.
     #[serde(flatten)]

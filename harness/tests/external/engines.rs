@@ -6,13 +6,8 @@ mod fixture;
 use libtest_mimic::Trial;
 use serde_json::Value;
 
-use crate::needing;
 use crate::support::{checkout, finish, mergeproof};
-
-fn program(name: &str) -> Result<String, String> {
-    let found = which::which(name).map(|path| path.display().to_string());
-    found.map_err(|_| format!("`{name}` is not on the PATH; see .ci/install-engines"))
-}
+use crate::{needing, program};
 
 /// Each engine's name, and its `--engine` value if it is installed.
 fn engines() -> [(&'static str, Result<String, String>); 4] {

@@ -1,6 +1,7 @@
 //! Tests that need a program or data that a fresh machine lacks. Each is ignored, with its
 //! reason, where that is absent, unless `MERGEPROOF_REQUIRE_ALL` is set.
 
+mod docs;
 mod engines;
 mod gate;
 mod gitoxide;
@@ -9,6 +10,7 @@ mod reports;
 #[path = "../it/support.rs"]
 mod support;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
@@ -36,13 +38,29 @@ fn needing<T: Send + 'static>(
 }
 
 /// A file or folder of the test data kept beside the checkout.
-fn shared(path: &str) -> Result<std::path::PathBuf, String> {
+fn shared(path: &str) -> Result<PathBuf, String> {
     let found = support::checkout().join("../shared").join(path).canonicalize();
     found.map_err(|_| format!("../shared/{path} is absent"))
 }
 
+fn program(name: &str) -> Result<String, String> {
+    let found = which::which(name).map(|path| path.display().to_string());
+    found.map_err(|_| format!("`{name}` is not on the PATH; see .ci/install-engines"))
+}
+
+fn installed_oak(version: &str) -> Result<PathBuf, String> {
+    let binary = mergeproof::engine::oak::installed(version).ok().flatten();
+    binary.ok_or(format!("run `mergeproof install oak@{version}`"))
+}
+
 fn main() -> ExitCode {
-    let trials =
-        [engines::trials(), gate::trials(), gitoxide::trials(), oak::trials(), reports::trials()];
+    let trials = [
+        docs::trials(),
+        engines::trials(),
+        gate::trials(),
+        gitoxide::trials(),
+        oak::trials(),
+        reports::trials(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -11,8 +11,8 @@ use libtest_mimic::Trial;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::needing;
 use crate::support::{finish, mergeproof};
+use crate::{installed_oak, needing};
 
 const OLD: &str = "0.102.1";
 const NEW: &str = "0.109.0";
@@ -23,9 +23,7 @@ pub fn trials() -> Vec<Trial> {
     let tests = [faults::TESTS, input::TESTS, setup::TESTS].concat();
     let on_each = |(name, versions, test): Test| {
         versions.iter().map(move |&version| {
-            let binary = mergeproof::engine::oak::installed(version).ok().flatten();
-            let binary = binary.ok_or(format!("run `mergeproof install oak@{version}`"));
-            needing(&format!("oak::{name}::{version}"), binary, move |binary| {
+            needing(&format!("oak::{name}::{version}"), installed_oak(version), move |binary| {
                 test(&Oak { version, binary, folder: TempDir::new().unwrap() })
             })
         })

@@ -144,6 +144,7 @@ fn what_cannot_run_exits_2_and_says_what_to_do() {
     ] {
         assert_eq!(run(folder.path(), &args).exits(2).says(words).stdout, "");
     }
+    run(folder.path(), &["--engine", "gix", "--oak-bin", "oak"]).exits(2).says("add --engine oak");
 }
 
 #[test]
