@@ -36,7 +36,7 @@ Examples:
   mergeproof bless shard-*.jsonl --known-bugs tests/known_bugs.json --no-drafts")]
     Bless(BlessArgs),
     /// Print the JSON Schema of a file format
-    #[command(after_help = "Example:
+    #[command(after_help = "Examples:
   mergeproof schema scenario > scenario.schema.json")]
     Schema { format: Format },
 }

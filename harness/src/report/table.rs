@@ -44,7 +44,7 @@ pub(super) fn lines(summary: &Summary) -> Vec<String> {
     lines.extend(noted("Harness errors", &total.harness_error_rows));
     lines.extend(noted("Hosted cases not executed", &total.phase2_specs_not_executed));
     let groups = summary.groups_not_executed.iter().map(|(group, why)| format!("{group}: {why}"));
-    lines.extend(section("Groups not executed", groups, usize::MAX));
+    lines.extend(section("Not executed", groups, usize::MAX));
     lines
 }
 

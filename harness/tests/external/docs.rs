@@ -31,11 +31,7 @@ fn commands_run(page: Page) -> Option<Trial> {
         for command in commands {
             let run = home.run(&shortened(&command));
             assert!(matches!(run.code, Some(0 | 1)), "{command}\n{}", run.stderr);
-            assert!(
-                !run.stdout.contains(r#""class":"harness-error""#),
-                "{command}\n{}",
-                run.stderr
-            );
+            assert!(!run.stderr.contains("Harness errors"), "{command}\n{}", run.stderr);
         }
     }))
 }

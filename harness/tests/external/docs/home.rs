@@ -69,7 +69,7 @@ impl Home {
     }
 }
 
-/// `main` has a merge between two tags, and `topic` is checked out.
+/// `main` has a merge between two tags, and `topic` has a commit that it lacks.
 fn make_history(project: &Path) {
     let git = |line: &str| git(project, &line.split(' ').collect::<Vec<_>>());
     let commit = |file: &str| {
@@ -89,6 +89,7 @@ fn make_history(project: &Path) {
     git("tag v2.51.0");
     git("switch topic");
     commit("fourth");
+    git("switch main");
     git("clone --bare . project.git");
     git("remote add origin project.git");
     git("fetch origin");
