@@ -10,7 +10,10 @@ use crate::model::{Entry, Mode};
 
 /// The row's `base` and `sides` need not come from its own path: see `moves`.
 pub fn check(table: &Table, row: &Row, unit: Unit) -> Result<Checked> {
-    if let Some(base) = row.arguable_base {
+    // If only one merge base has the file and both sides kept it, that is where they started.
+    let both_kept = row.disputed && !row.sides.contains(&None);
+    let only = row.rivals.first().filter(|one| both_kept && row.rivals.iter().all(|it| it == *one));
+    for base in row.arguable_base.into_iter().chain(only.map(|only| Some(*only))) {
         let plain = Row { base, disputed: false, arguable_base: None, ..row.clone() };
         let checked = check(table, &plain, unit)?;
         if checked.flaws.is_empty() {
@@ -203,7 +206,10 @@ impl Check<'_> {
 
     /// Whether the side has content that neither a merge base nor the result has.
     fn holds_more_than_result(&self, side: Side) -> Result<bool> {
-        let known = || self.row.ancestors().chain(self.row.result);
+        // One base may have had the file under another name.
+        let elsewhere =
+            || self.table.rows.iter().filter(|row| row.disputed).flat_map(Row::ancestors);
+        let known = || self.row.ancestors().chain(self.row.result).chain(elsewhere());
         let version = self.row.side(side).filter(|own| known().all(|entry| entry.id != own.id));
         let Some(version) = version else { return Ok(false) };
         let Some(text) = self.table.text(version)? else { return Ok(true) };

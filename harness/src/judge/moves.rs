@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Side;
 use super::similarity::{PLAUSIBLE, Similarity};
-use super::table::{Row, Table};
+use super::table::{GitSays, Row, Table};
 use crate::Result;
 use crate::model::path;
 
@@ -37,16 +37,14 @@ impl Strand {
     /// The row that `home` would be if the file had been there all along.
     pub fn at(&self, home: usize, rows: &[Row]) -> Row {
         let source = self.base.map(|at| &rows[at]);
-        // If only one merge base has the file and a side kept just that, it is what was moved.
-        let kept = source.and_then(|row| match row.rivals[..] {
-            [only] if row.disputed && row.sides.contains(&Some(only)) => Some(Some(only)),
-            _ => None,
-        });
+        let disputed = source.is_some_and(|row| row.disputed);
         Row {
             other_names: self.inputs().map(|at| rows[at].path.clone()).collect(),
             base: source.and_then(|row| row.base),
-            disputed: source.is_some_and(|row| row.disputed),
-            arguable_base: source.and_then(|row| row.arguable_base).or(kept),
+            disputed,
+            // Git's conflict may only mean that it paired the files in another way.
+            git_says: if disputed { GitSays::Nothing } else { rows[home].git_says },
+            arguable_base: source.and_then(|row| row.arguable_base),
             rivals: self
                 .rows()
                 .filter(|_| source.is_some())

@@ -42,7 +42,11 @@ impl<'a> Survival<'a> {
         if self.ids[side.index()].contains(&version.id) {
             return Ok(true);
         }
-        let Some(text) = self.table.text(version)? else { return Ok(false) };
+        if !version.mode.is_regular() {
+            return Ok(false);
+        }
+        // Some engines merge a binary by its lines too.
+        let text = self.table.store.content(version)?;
         if text.is_empty() {
             // An emptied file has nothing to lose, but a new empty file can itself be lost.
             return Ok(row.ancestors().next().is_some() || (self.column)(row).is_some());

@@ -101,6 +101,10 @@ impl fmt::Display for Symptom {
 
 /// A message's numbers and one-letter names are particulars too.
 fn kind(reason: &str) -> String {
+    // Markers are one bug, whatever kind of file they land in.
+    if reason.starts_with("committed_conflict_markers") {
+        return reason::code(reason).to_owned();
+    }
     let kind = reason::kind(reason);
     let Some((code, message)) = kind.split_once(": ") else { return kind };
     let words =
