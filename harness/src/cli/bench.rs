@@ -34,7 +34,7 @@ pub struct BenchArgs {
     pub workdir: Option<PathBuf>,
     /// Use this file in place of the built-in known bugs
     #[arg(long, value_name = "FILE")]
-    known_bugs: Option<PathBuf>,
+    pub known_bugs: Option<PathBuf>,
 }
 
 /// The engines are dropped, and their servers stopped, before their files are removed.

@@ -12,7 +12,7 @@ use mergeproof::report::summary::Summarizer;
 use mergeproof::report::{read, version1};
 use mergeproof::run::{Bench, harness_identity};
 use mergeproof::sys::interrupt;
-use mergeproof::{IoContext, Result};
+use mergeproof::{Error, IoContext, Result};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Schema {
@@ -21,6 +21,18 @@ pub enum Schema {
     One,
     #[value(name = "2")]
     Two,
+}
+
+pub fn refuse_to_overwrite<'a>(
+    output: &Path,
+    inputs: impl Iterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let target = output.canonicalize().ok().filter(|target| target.is_file());
+    if inputs.filter_map(|input| input.canonicalize().ok()).any(|input| Some(input) == target) {
+        let output = output.display();
+        return Err(Error::Refused(format!("{output} is an input; name another file to write")));
+    }
+    Ok(())
 }
 
 /// A new folder for one run, so that nothing older is overwritten. It goes if it stays empty.

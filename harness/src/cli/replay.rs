@@ -43,6 +43,7 @@ pub struct Args {
 }
 
 pub fn run(Command::Replay(args): Command) -> Result<Exit> {
+    args.common.spare(args.pairs.iter())?;
     let Replay { cases, skipped, cut_short } = select(&args)?;
     let (found, unfit) = (cases.len() + skipped.len(), skipped.len());
     let mut skipped: Vec<_> = skipped.into_iter().map(|(id, why)| (id, why.to_string())).collect();

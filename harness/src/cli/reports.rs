@@ -1,7 +1,8 @@
 //! The commands that work on the rows of past runs.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use mergeproof::Result;
 use mergeproof::report::bless::{self, Unmapped};
 use mergeproof::report::compare::Comparison;
 use mergeproof::report::digest::{Digest, Recorded};
@@ -11,8 +12,8 @@ use mergeproof::report::known_bugs::{self, KnownBugs};
 use mergeproof::report::row::Row;
 use mergeproof::report::{markdown, results};
 use mergeproof::sys::files::write_atomically;
-use mergeproof::{Error, Result};
 
+use super::output::refuse_to_overwrite;
 use super::{Exit, print, tell};
 
 #[derive(clap::Subcommand)]
@@ -136,15 +137,6 @@ fn report(args: &ReportArgs) -> Result<()> {
     }
     digest.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
     tell(format_args!("{} in {} rows", digest.headline(), digest.summary.total.rows));
-    Ok(())
-}
-
-fn refuse_to_overwrite<'a>(output: &Path, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
-    let target = output.canonicalize().ok().filter(|target| target.is_file());
-    if inputs.filter_map(|input| input.canonicalize().ok()).any(|input| Some(input) == target) {
-        let output = output.display();
-        return Err(Error::Refused(format!("{output} is an input; name another file to write")));
-    }
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use mergeproof::sys::files::write_atomically;
 use mergeproof::{Error, IoContext, Result};
 
 use super::bench::BenchArgs;
-use super::output::{Output, RunFolder, Schema};
+use super::output::{Output, RunFolder, Schema, refuse_to_overwrite};
 use super::{Exit, print, progress, tell};
 
 const EXAMPLES: &str = "\
@@ -69,6 +69,7 @@ pub struct Common {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    args.common.spare(args.resummarize.iter().chain(&args.scenarios))?;
     match &args.resummarize {
         Some(past) => {
             args.common.conclude(&Summary::of_run(past, &args.common.bench.known_bugs()?)?)
@@ -129,6 +130,12 @@ pub fn execute(catalog: Catalog, args: &Common) -> Result<Exit> {
 }
 
 impl Common {
+    /// Refuses a summary file that is one of `inputs`, or one of those that these options name.
+    pub fn spare<'a>(&'a self, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+        let inputs = inputs.chain(&self.resume).chain(&self.bench.known_bugs);
+        self.summary.as_ref().map_or(Ok(()), |summary| refuse_to_overwrite(summary, inputs))
+    }
+
     fn chosen(
         &self,
         mut cases: Vec<Case>,

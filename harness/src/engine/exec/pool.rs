@@ -100,7 +100,7 @@ impl Pool {
         let hello = encode(&Hello { protocol: VERSION }).expect("a number is JSON");
         let greeted = exchange::<Welcome>(child, &hello, HANDSHAKE_TIMEOUT);
         let (child, welcome) = greeted.map_err(|Broken { cause, output }| {
-            format!("no handshake: {cause}\n{output}").trim_end().to_owned()
+            format!("gave no handshake: {cause}\n{output}").trim_end().to_owned()
         })?;
         if welcome.protocol != VERSION {
             return Err(format!("speaks protocol {}, not {VERSION}", welcome.protocol));

@@ -142,6 +142,8 @@ fn an_input_is_never_overwritten() {
     let folder = mixed_run();
     let before = folder.read("run.jsonl");
     folder.run("report run.jsonl --html ./run.jsonl").exits(2).says("is an input");
+    folder.run("run --resummarize run.jsonl --summary run.jsonl").exits(2).says("is an input");
+    folder.run("run --resume run.jsonl --summary run.jsonl").exits(2).says("is an input");
     assert_eq!(folder.read("run.jsonl"), before);
 }
 
