@@ -15,6 +15,7 @@ static PINS: LazyLock<BTreeMap<&str, Pin>> = LazyLock::new(|| {
 #[derive(Deserialize)]
 pub(super) struct Pin {
     pub file: &'static str,
+    #[cfg(any(test, feature = "http"))]
     pub url: &'static str,
     pub commit: &'static str,
     pub sha256: &'static str,
