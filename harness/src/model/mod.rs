@@ -23,6 +23,6 @@ pub use history::Commit;
 pub use outcome::{ConflictView, Conflicts, Failure, Outcome, Step, Trace};
 pub use repo::Repo;
 pub use script::{HostedSpec, Script, ScriptStep};
-pub use store::Store;
+pub use store::{SharedObjects, Store};
 pub use tree::{Changes, Difference, Files};
 pub use verdict::{Class, Laws};

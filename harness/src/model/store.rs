@@ -1,6 +1,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use gix::hashtable::HashMap;
 use gix::objs::{Find, Kind};
@@ -30,6 +31,26 @@ struct Disk {
     // Opened on the first read, when everything that other programs wrote is there.
     handle: OnceCell<gix::odb::Handle>,
     commit_graph: OnceCell<Option<gix::commitgraph::Graph>>,
+}
+
+/// A directory of objects that several threads read, with each pack mapped only once.
+pub struct SharedObjects {
+    objects: PathBuf,
+    database: Arc<gix::odb::Store>,
+}
+
+impl SharedObjects {
+    pub fn open(objects: &Path, hash: HashKind) -> Result<Self> {
+        let database = gix::odb::at(objects, hash).at(objects)?.store();
+        Ok(Self { objects: objects.to_owned(), database })
+    }
+
+    /// A store for one of `threads`, which together cache as much as a single store.
+    pub fn store(&self, threads: usize) -> Store {
+        let handle = OnceCell::from(cached(self.database.to_cache(), threads));
+        let disk = Disk { objects: self.objects.clone(), handle, commit_graph: OnceCell::new() };
+        Store { disk: Some(disk), ..Store::in_memory(self.database.object_hash()) }
+    }
 }
 
 impl Store {
@@ -130,10 +151,15 @@ impl Disk {
             return Ok(handle);
         }
         let handle = gix::odb::at(&self.objects, hash).at(&self.objects)?;
-        let deltas = || Box::new(lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES)) as _;
-        let objects = || Box::new(object::MemoryCappedHashmap::new(OBJECT_CACHE_BYTES)) as _;
-        Ok(self.handle.get_or_init(|| handle.with_pack_cache(deltas).with_object_cache(objects)))
+        Ok(self.handle.get_or_init(|| cached(handle, 1)))
     }
+}
+
+fn cached(handle: gix::odb::Handle, threads: usize) -> gix::odb::Handle {
+    let (deltas, objects) = (DELTA_CACHE_BYTES / threads, OBJECT_CACHE_BYTES / threads);
+    handle
+        .with_pack_cache(move || Box::new(lru::MemoryCappedHashmap::new(deltas)))
+        .with_object_cache(move || Box::new(object::MemoryCappedHashmap::new(objects)))
 }
 
 impl Find for Store {

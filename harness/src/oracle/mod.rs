@@ -41,7 +41,7 @@ impl Git {
     pub fn locate(bin: Option<&Path>) -> Result<Self> {
         let name = bin.unwrap_or(Path::new("git"));
         let refuse = |why: String| {
-            let advice = "install Git 2.38 or newer, or name one with --git-bin";
+            let advice = "put Git 2.38 or newer first on the PATH";
             Error::Refused(format!("`{}` {why}: {advice}", name.display()))
         };
         let bin = which::which(name).map_err(|_| refuse("was not found".into()))?;
