@@ -85,14 +85,21 @@ fn inject(repository: &Repository, chain: &[ObjectId]) -> Result<()> {
         let real = store.commit(commits[0])?;
         for (kind, tree) in stale_trees(&git, &repo, commits)? {
             let squash = Commit { tree, parents: vec![commits[1]], ..real.clone() };
-            stale.push((kind, commits[1], store.write_commit(&squash)?));
+            stale.push((kind, commits[0], commits[1], store.write_commit(&squash)?));
         }
     }
     repo.flush()?;
     let injected = Repository::open(repo.path())?;
     let mut counts: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
-    for (kind, base, head) in stale {
-        let blocks = guard(&injected, base, head, &Options::default()).is_ok_and(|r| r.blocks());
+    for (kind, real, base, head) in stale {
+        let report = guard(&injected, base, head, &Options::default())?;
+        let blocks = report.blocks();
+        if !blocks {
+            let (notes, unanswered) = (report.findings.len(), report.unanswered.len());
+            let paths = store.changes(store.commit(real)?.tree, store.commit(head)?.tree)?;
+            let (real, paths) = (real.to_hex_with_len(10), Vec::from_iter(paths.keys().take(3)));
+            println!("    {real} {kind} {paths:?}: {notes} notes, {unanswered} unanswered");
+        }
         counts.entry(kind).or_default()[usize::from(blocks)] += 1;
     }
     for (kind, [missed, blocked]) in counts {

@@ -1,5 +1,8 @@
 //! Finds the losses that are already on a branch.
 
+use std::collections::BTreeMap;
+use std::panic::resume_unwind;
+
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
@@ -11,11 +14,15 @@ use super::fork::Fork;
 use super::lines::keys;
 use super::past::{Delta, Past, delta_at};
 use super::review::Review;
+use super::shares::Shares;
 use super::target::Target;
 use super::timeline::Timeline;
 use super::{DEEPEN, Options, Repository};
-use crate::model::{Commit, ObjectId};
+use crate::model::ObjectId;
 use crate::{Error, Result};
+
+/// The threads divide a fixed amount of cache, so more would only read more twice.
+const MOST_THREADS: usize = 4;
 
 /// Reviews each first-parent commit of `tip` that `since` lacks, as `guard` would have before it
 /// landed. A merge is also held against each of its other parents.
@@ -25,29 +32,55 @@ pub fn audit(
     tip: ObjectId,
     options: &Options,
 ) -> Result<Report> {
-    let store = repository.store();
-    let past = &Past::new(&store, &repository.shallow);
-    let config = &Config::of(&store, past.commit(tip)?.tree)?;
-    let range = since.map(|since| past.fork(since, tip)).transpose()?;
-    let range: Option<HashSet<ObjectId>> = range.map(|fork| fork.theirs.iter().copied().collect());
-    let audit = Audit { past, config, options, timeline: Timeline::new(past, tip) };
-    let mut report = Report::default();
-    let mut position = 0;
-    while let Some(landing) = audit.timeline.landing(position)?
-        && range.as_ref().is_none_or(|range| range.contains(&landing.id))
-    {
-        match audit.landing(position) {
-            Ok(found) => report.absorb(found),
-            Err(missing @ Error::MissingObject(_)) => {
-                report.unanswered.push(format!("{}: {missing}", landing.id));
+    let (objects, shallow) = (&repository.shared()?, &repository.shallow[..]);
+    let landings = &landings(&Past::new(&objects.store(MOST_THREADS), shallow), since, tip)?;
+    let store = objects.store(1);
+    let config = &Config::of(&store, store.commit(tip)?.tree)?;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let shares = &Shares::new(landings.len(), threads);
+    let work = |thread| -> Result<Vec<(usize, Report)>> {
+        let store = objects.store(threads);
+        let past = &Past::one_of(threads, &store, shallow);
+        let mut reports = Vec::new();
+        while let Some(first) = shares.find_run(thread) {
+            let timeline = Timeline::new(past, landings[first]);
+            let audit = Audit { past, config, options, timeline };
+            while let Some(position) = shares.next(thread) {
+                reports.push((position, audit.answer(position - first)?));
             }
-            Err(error) => return Err(error),
         }
-        position += 1;
+        Ok(reports)
+    };
+    let reports: Vec<_> = std::thread::scope(|scope| {
+        let workers = Vec::from_iter((0..threads).map(|thread| scope.spawn(move || work(thread))));
+        let joined = workers.into_iter().map(|worker| worker.join());
+        joined.map(|done| done.unwrap_or_else(|panic| resume_unwind(panic))).collect::<Result<_>>()
+    })?;
+    let past = &Past::new(&store, shallow);
+    let timeline = Timeline::new(past, tip);
+    let mut report = Report { audited: Some(landings.len()), ..Report::default() };
+    for (position, mut found) in BTreeMap::from_iter(reports.into_iter().flatten()) {
+        for finding in found.findings.iter_mut().chain(&mut found.excused) {
+            follow_up(past, &timeline, position, finding)?;
+        }
+        report.absorb(found);
     }
     forget_repairs(&mut report.findings);
     report.unanswered.dedup();
-    Ok(Report { audited: Some(position), ..report })
+    Ok(report)
+}
+
+/// The first-parent commits of `tip` that `since` lacks, newest first.
+fn landings(past: &Past, since: Option<ObjectId>, tip: ObjectId) -> Result<Vec<ObjectId>> {
+    let range = since.map(|since| past.fork(since, tip)).transpose()?;
+    let range: Option<HashSet<ObjectId>> = range.map(|fork| fork.theirs.iter().copied().collect());
+    let (timeline, mut ids) = (Timeline::new(past, tip), Vec::new());
+    while let Some(landing) = timeline.landing(ids.len())?
+        && range.as_ref().is_none_or(|range| range.contains(&landing.id))
+    {
+        ids.push(landing.id);
+    }
+    Ok(ids)
 }
 
 struct Audit<'a> {
@@ -58,8 +91,17 @@ struct Audit<'a> {
 }
 
 impl Audit<'_> {
-    fn landing(&self, position: usize) -> Result<Report> {
-        let id = self.timeline.at(position).id;
+    fn answer(&self, position: usize) -> Result<Report> {
+        let id = self.timeline.landing(position)?.expect("it has been listed").id;
+        match self.landing(id, position) {
+            Err(missing @ Error::MissingObject(_)) => {
+                Ok(Report { unanswered: vec![format!("{id}: {missing}")], ..Report::default() })
+            }
+            report => report,
+        }
+    }
+
+    fn landing(&self, id: ObjectId, position: usize) -> Result<Report> {
         let commit = self.past.commit(id)?;
         if self.past.is_cut(id)? {
             let unanswered = vec![format!("this shallow clone ends at {id}: {DEEPEN}")];
@@ -76,9 +118,6 @@ impl Audit<'_> {
             self.review(&commits).of_tree(&self.timeline, position + 1, commit.tree)?;
         for (&side, fork) in sides.iter().zip(&forks) {
             self.hold_against_side(id, side, fork, &mut report)?;
-        }
-        for finding in report.findings.iter_mut().chain(&mut report.excused) {
-            self.follow_up(finding, position, &commit)?;
         }
         Ok(report)
     }
@@ -150,21 +189,27 @@ impl Audit<'_> {
                 && keys(offered.removed()).is_subset(&keys(taken.removed()))
         }))
     }
+}
 
-    fn follow_up(&self, finding: &mut Finding, position: usize, commit: &Commit) -> Result<()> {
-        let sequel = finding.loss.sequel(self.past, &self.timeline, position)?;
-        if let Some(by_patch) = finding.loss.by_patch.clone().filter(|_| sequel.edited_since) {
-            finding.restore = by_patch;
-        }
-        finding.blocking &= sequel.repaired_by.is_none();
-        finding.audit = Some(Aftermath {
-            commit: self.timeline.at(position).id.to_string(),
-            subject: subject(&commit.message.to_str_lossy()).to_owned(),
-            unrepaired: sequel.repaired_by.is_none(),
-            repaired_by: sequel.repaired_by.map(|id| id.to_string()),
-        });
-        Ok(())
+fn follow_up(
+    past: &Past,
+    timeline: &Timeline,
+    position: usize,
+    finding: &mut Finding,
+) -> Result<()> {
+    let id = timeline.landing(position)?.expect("it has been reviewed").id;
+    let sequel = finding.loss.sequel(past, timeline, position)?;
+    if let Some(by_patch) = finding.loss.by_patch.clone().filter(|_| sequel.edited_since) {
+        finding.restore = by_patch;
     }
+    finding.blocking &= sequel.repaired_by.is_none();
+    finding.audit = Some(Aftermath {
+        commit: id.to_string(),
+        subject: subject(&past.commit(id)?.message.to_str_lossy()).to_owned(),
+        unrepaired: sequel.repaired_by.is_none(),
+        repaired_by: sequel.repaired_by.map(|id| id.to_string()),
+    });
+    Ok(())
 }
 
 /// A repair undoes the commit that lost the work, which is no further loss.

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
 
-use super::past::{Delta, Past, content};
+use super::lines::Line;
+use super::past::{Delta, Past, content, delta_at};
 use super::renames::renames;
 use crate::Result;
 use crate::model::path::file_name;
@@ -148,6 +149,20 @@ impl<'a> Change<'a> {
     /// Whether the change puts this very content at some path.
     pub fn brings(&self, entry: Entry) -> bool {
         self.deltas.iter().any(|delta| content(delta.after) == Some(entry.id))
+    }
+
+    pub fn touches(&self, path: &BString) -> bool {
+        delta_at(&self.deltas, path).is_some()
+    }
+
+    /// The first file to which the change adds such a line.
+    pub fn path_gaining(&self, line: &Line) -> Result<Option<BString>> {
+        for delta in self.deltas.iter() {
+            if self.past.lines_of(delta)?.added().any(|added| added.key == line.key) {
+                return Ok(Some(delta.path.clone()));
+            }
+        }
+        Ok(None)
     }
 
     pub fn traffic(&self) -> Result<&Traffic> {

@@ -1,6 +1,5 @@
 //! Puts a finding into words: the commits, the lines and the way back.
 
-use bstr::ByteSlice;
 use gix::objs::{CommitRefIter, Kind};
 
 use super::declare::subject;
@@ -9,10 +8,11 @@ use super::lines::{Edit, Line, keys};
 use super::origin::Work;
 use super::past::Past;
 use super::repair::Loss;
+use super::restore::{by_patch, restore};
 use super::target::Target;
 use super::undo::{Undo, Undone};
 use crate::Result;
-use crate::model::{Entry, ObjectId, path};
+use crate::model::{Entry, path};
 
 const EXCERPT_LINES: usize = 5;
 const EXCERPT_WIDTH: usize = 160;
@@ -39,6 +39,7 @@ pub fn describe(
             commits.push(undone_commit(past, work, now)?);
         }
     }
+    let by_patch = by_patch(target, undone, works, &edit);
     Ok(Finding {
         path: path::display(&file.path),
         blocking: false,
@@ -49,14 +50,9 @@ pub fn describe(
         lines: if file.merged.is_some() { places(&edit, &lost, &returned) } else { Vec::new() },
         lost: excerpt(past, file.target, &lost)?,
         returned: excerpt(past, file.merged, &returned)?,
-        restore: restore(target, undone, works),
+        restore: restore(target, undone, works, by_patch.clone()),
         audit: None,
-        loss: Loss {
-            file: file.clone(),
-            lost: keys(&lost),
-            returned: keys(&returned),
-            by_patch: by_patch(target, undone, works),
-        },
+        loss: Loss { file: file.clone(), lost: keys(&lost), returned: keys(&returned), by_patch },
     })
 }
 
@@ -96,52 +92,4 @@ fn excerpt(past: &Past, entry: Option<Entry>, lines: &[Line]) -> Result<Excerpt>
     let first = past.texts_of(entry, &lines[..lines.len().min(EXCERPT_LINES)])?;
     let first = first.iter().map(|text| text.trim_end().chars().take(EXCERPT_WIDTH).collect());
     Ok(Excerpt { count: lines.len(), first: first.collect() })
-}
-
-/// Taking the target's file is right only if the change has nothing of its own in it.
-fn restore(target: &Target, undone: &Undone, works: &[Work]) -> String {
-    let file = &undone.file;
-    let source = short(target.timeline.at(target.start).id);
-    let mut paths = vec![pathspec(&file.target_path), pathspec(&file.path)];
-    paths.dedup();
-    if undone.rewound && undone.of(works).count() == undone.undos.len() {
-        return format!("git restore --source={source} -SW -- {}", paths.join(" "));
-    }
-    let by_hand = || format!("git restore --source={source} --patch -- {}", paths.join(" "));
-    match (by_patch(target, undone, works), undone.undos.iter().any(Undo::has_lines)) {
-        (_, false) if file.path != file.target_path => {
-            format!("git mv -- {} {}", quoted(&file.path), quoted(&file.target_path))
-        }
-        (by_patch, _) => by_patch.unwrap_or_else(by_hand),
-    }
-}
-
-/// Applies each undone step again, oldest first, if the file has kept its path.
-fn by_patch(target: &Target, undone: &Undone, works: &[Work]) -> Option<String> {
-    let mut commands = Vec::new();
-    for same_step in works.chunk_by(|a, b| a.step == b.step).rev() {
-        let step = &undone.steps[same_step[0].step];
-        let id = short(target.timeline.at(step.position).id);
-        let path = (step.path == undone.file.path).then(|| pathspec(&step.path))?;
-        commands.push(format!("git diff-tree -p --binary {id}^ {id} -- {path} | git apply --3way"));
-    }
-    Some(commands.join(" && "))
-}
-
-fn short(id: ObjectId) -> String {
-    id.to_hex_with_len(12).to_string()
-}
-
-fn pathspec(path: &[u8]) -> String {
-    let is_pattern = path.starts_with(b":") || path.find_byteset(b"*?[\\").is_some();
-    quoted(&[if is_pattern { &b":(literal)"[..] } else { b"" }, path].concat())
-}
-
-/// One shell word on one line.
-fn quoted(word: &[u8]) -> String {
-    let plain = str::from_utf8(word).ok().filter(|text| !text.contains(char::is_control));
-    match plain.and_then(|text| shlex::try_quote(text).ok()) {
-        Some(quoted) => quoted.into_owned(),
-        None => format!("$'{}'", word.escape_ascii()),
-    }
 }

@@ -13,8 +13,8 @@ use super::renames::renames;
 use crate::model::{Commit, Entry, ObjectId, Store, is_binary};
 use crate::{Error, Result};
 
-/// What each memo may hold. With the store's own cache, an audit stays well under 1 GiB.
-const MEMO_BYTES: usize = 64 << 20;
+/// What each memo may hold, in all threads together.
+const MEMO_BYTES: usize = 48 << 20;
 
 /// What becomes of one path.
 #[derive(Clone, Debug)]
@@ -42,15 +42,21 @@ pub struct Past<'a> {
 
 impl<'a> Past<'a> {
     pub fn new(store: &'a Store, shallow: &[ObjectId]) -> Self {
+        Self::one_of(1, store, shallow)
+    }
+
+    /// For one of `threads` that share the memory.
+    pub fn one_of(threads: usize, store: &'a Store, shallow: &[ObjectId]) -> Self {
+        let room = MEMO_BYTES / threads;
         Self {
             store,
             shallow: shallow.iter().copied().collect(),
-            commits: Memo::new(|commit| commit.message.len()),
+            commits: Memo::new(room, |commit| commit.message.len()),
             graph: RefCell::default(),
-            forks: Memo::new(|fork| size_of_val(&fork.theirs[..])),
-            renames: Memo::new(|pairs| size_of_val(&pairs[..])),
-            deltas: Memo::new(|deltas| deltas.len() * 200),
-            edits: Memo::new(|edit| {
+            forks: Memo::new(room, |fork| size_of_val(&fork.theirs[..])),
+            renames: Memo::new(room, |pairs| size_of_val(&pairs[..])),
+            deltas: Memo::new(room, |deltas| deltas.len() * 200),
+            edits: Memo::new(room, |edit| {
                 edit.as_ref().map_or(0, |e| e.size() * 24 + e.hunks.len() * 64)
             }),
             last_blob: RefCell::default(),
@@ -166,12 +172,13 @@ pub fn delta_at<'a>(deltas: &'a [Delta], path: &BString) -> Option<&'a Delta> {
 struct Memo<K, V> {
     known: RefCell<HashMap<K, V>>,
     bytes: Cell<usize>,
+    room: usize,
     weigh: fn(&V) -> usize,
 }
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
-    fn new(weigh: fn(&V) -> usize) -> Self {
-        Self { known: RefCell::default(), bytes: Cell::new(0), weigh }
+    fn new(room: usize, weigh: fn(&V) -> usize) -> Self {
+        Self { known: RefCell::default(), bytes: Cell::new(0), room, weigh }
     }
 
     fn peek(&self, key: &K) -> Option<V> {
@@ -184,7 +191,7 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
             return Ok(value);
         }
         let value = work_out()?;
-        if self.bytes.get() > MEMO_BYTES {
+        if self.bytes.get() > self.room {
             self.known.take();
             self.bytes.take();
         }

@@ -45,10 +45,23 @@ pub fn source_of(past: &Past, commit: ObjectId, path: &BString) -> Result<Option
     let Some(added) = delta_at(deltas, path).filter(|_| deltas.len() <= SPLIT_SEARCH) else {
         return Ok(None);
     };
-    let lines = keys(past.lines_of(added)?.added());
-    for delta in deltas.iter().filter(|delta| delta.before.is_some()) {
+    giver_of(past, commit, path, &keys(past.lines_of(added)?.added()))
+}
+
+/// The other file that `commit` takes most of `lines` out of.
+pub fn giver_of(
+    past: &Past,
+    commit: ObjectId,
+    path: &BString,
+    lines: &HashSet<u64>,
+) -> Result<Option<Delta>> {
+    let deltas = &past.deltas_of(commit)?;
+    if deltas.len() > SPLIT_SEARCH {
+        return Ok(None);
+    }
+    for delta in deltas.iter().filter(|delta| delta.before.is_some() && delta.path != *path) {
         let edit = past.lines_of(delta)?;
-        if keys(edit.removed()).intersection(&lines).count() * 2 > lines.len() {
+        if keys(edit.removed()).intersection(lines).count() * 2 > lines.len() {
             return Ok(Some(delta.clone()));
         }
     }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use crate::model::{HashKind, MergeOptions, ObjectId, Repo, Store, path};
+use crate::model::{HashKind, MergeOptions, ObjectId, Repo, SharedObjects, Store, path};
 use crate::oracle::{Git, Request};
 use crate::sys::interrupt::Scratch;
 use crate::sys::process;
@@ -52,6 +52,10 @@ impl Repository {
 
     pub fn store(&self) -> Store {
         Store::reading(&self.objects, self.hash)
+    }
+
+    pub(super) fn shared(&self) -> Result<SharedObjects> {
+        SharedObjects::open(&self.objects, self.hash)
     }
 
     /// The commit that each revision names.

@@ -53,7 +53,10 @@ impl Said {
             let mut text = commit.message.to_str_lossy().into_owned();
             // GitHub puts the pull request's title below its own subject.
             if text.starts_with("Merge pull request #") {
-                text = text.split_once("\n\n").unwrap_or_default().1.to_owned();
+                let (own, title) = text.split_once("\n\n").unwrap_or_default();
+                // The branch's name is the author's word too.
+                let label = if own.contains("/revert-") { "revert: " } else { "" };
+                text = format!("{label}{title}");
             }
             said.add(text, scope);
         }

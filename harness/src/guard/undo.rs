@@ -4,10 +4,10 @@ use bstr::BString;
 
 use super::change::{Change, File};
 use super::finding::Detector;
-use super::lines::{Edit, Line};
+use super::lines::{Edit, Line, keys};
 use super::origin::Work;
-use super::past::{Past, content};
-use super::renames::source_of;
+use super::past::{Delta, Past, content};
+use super::renames::{giver_of, source_of};
 use super::target::Target;
 use super::timeline::Step;
 use super::trace::{Touch, Trace};
@@ -62,12 +62,21 @@ pub struct Undone {
     pub undos: Vec<Undo>,
     /// Whether the merged file is exactly an older one.
     pub rewound: bool,
+    /// The other file in which its code turns up in an old form.
+    pub moved_to: Option<BString>,
 }
 
 impl Undone {
     /// What is undone of the steps that landed `works`.
     pub fn of<'a>(&'a self, works: &'a [Work]) -> impl Iterator<Item = &'a Undo> {
         self.undos.iter().filter(|undo| works.iter().any(|work| work.step == undo.step))
+    }
+
+    /// What the lost lines of that say, and what the returned ones say.
+    pub fn texts(&self, past: &Past, works: &[Work]) -> Result<[Vec<String>; 2]> {
+        let lost = Vec::from_iter(self.of(works).flat_map(|undo| &undo.lost).copied());
+        let returned = Vec::from_iter(self.of(works).flat_map(|undo| &undo.returned).copied());
+        Ok([past.texts_of(self.file.target, &lost)?, past.texts_of(self.file.merged, &returned)?])
     }
 }
 
@@ -86,7 +95,10 @@ pub fn search(change: &Change, target: &Target, file: &File) -> Result<Undone> {
     undos.extend(search.unmeant_entry());
     search.spare_conflict_markers(&mut undos)?;
     undos.extend(search.returned_path()?);
-    Ok(Undone { file: file.clone(), steps: search.steps, undos, rewound })
+    let mut returned = undos.iter().flat_map(|undo| &undo.returned);
+    let elsewhere = returned.find(|line| line.number == Line::ELSEWHERE);
+    let moved_to = elsewhere.map(|line| change.path_gaining(line)).transpose()?.flatten();
+    Ok(Undone { file: file.clone(), steps: search.steps, undos, rewound, moved_to })
 }
 
 struct Search<'a> {
@@ -139,16 +151,12 @@ impl Search<'_> {
     fn take(&mut self, mut step: Step) -> Result<BString> {
         let past = self.change.past;
         let mut older_path = step.path.clone();
-        if step.before.is_none()
-            && self.file.target.and(self.file.merged).is_some()
-            && let Some(source) =
-                source_of(past, self.target.timeline.at(step.position).id, &step.path)?
-        {
-            (older_path, step.before) = (source.path, source.before);
-        }
         if self.steps.is_empty() {
             let edit = past.edit(self.file.target, self.file.merged)?;
             self.trace = edit.map(|edit| Trace::new(self.change, edit));
+        }
+        if let Some(source) = self.source(&step)? {
+            (older_path, step.before) = (source.path, source.before);
         }
         if let Some(trace) = self.trace.as_mut().filter(|t| t.encounters.len() == self.steps.len())
             && let Some(undo) = past.edit(step.after, step.before)?
@@ -161,6 +169,31 @@ impl Search<'_> {
         }
         self.steps.push(step);
         Ok(older_path)
+    }
+
+    /// The file that the step took this one from, or all the lines that the change replaces in it.
+    fn source(&self, step: &Step) -> Result<Option<Delta>> {
+        let (past, commit) = (self.change.past, self.target.timeline.at(step.position).id);
+        if self.file.target.and(self.file.merged).is_none() {
+            return Ok(None);
+        }
+        if step.before.is_none() {
+            return source_of(past, commit, &step.path);
+        }
+        let is_recent = step.position < self.target.recent_end;
+        let replaces =
+            |trace: &&Trace| trace.unexplained > 0 && trace.edit.added().next().is_some();
+        let Some(trace) = self.trace.as_ref().filter(replaces).filter(|_| is_recent) else {
+            return Ok(None);
+        };
+        let undo = past.edit(step.after, step.before)?.unwrap_or_default();
+        let written = keys(undo.removed());
+        let only_edits_it = trace.edit.removed().all(|line| written.contains(&line.key))
+            && keys(trace.edit.added()).is_disjoint(&keys(undo.added()));
+        match only_edits_it {
+            true => giver_of(past, commit, &step.path, &written),
+            false => Ok(None),
+        }
     }
 
     fn rewinds(&self) -> Result<Vec<Undo>> {

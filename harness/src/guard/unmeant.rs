@@ -83,14 +83,17 @@ impl<'a> Search<'a> {
     /// another version there. Such a conflict has no resolution that keeps both.
     fn is_superseded(&self, undo: &Undo, touch: &Touch, meant: &Traffic) -> Result<bool> {
         let both_edited = touch.deleted.iter().any(|line| meant.removed.contains(&line.key));
-        if !both_edited || !touch.returned.is_empty() {
+        if !touch.returned.is_empty() {
             return Ok(false);
         }
         let hunk = |line: &Line| &self.trace.edit.hunks[self.trace.removed_by[&line.number]];
         let texts = self.change.past.texts_of(self.file.target, &undo.lost)?;
         let is_dotted = |three: &[u8]| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']);
-        Ok(undo.lost.iter().all(|line| hunk(line).added.is_empty())
-            || texts.iter().any(|text| text.as_bytes().windows(3).any(is_dotted)))
+        // On long-lived branches the line that the step replaced is not the one that the branch had.
+        let has_rival = |line: &Line| hunk(line).added.iter().any(|l| meant.added.contains(&l.key));
+        Ok(both_edited && undo.lost.iter().all(|line| hunk(line).added.is_empty())
+            || (both_edited || undo.lost.iter().all(has_rival) && !touch.deleted.is_empty())
+                && texts.iter().any(|text| text.as_bytes().windows(3).any(is_dotted)))
     }
 
     /// Resolving a conflict often means writing a new line out of both sides' lines, or taking a

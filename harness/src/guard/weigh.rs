@@ -10,6 +10,7 @@ use super::change::{Change, Traffic};
 use super::declare::subject;
 use super::finding::Evidence;
 use super::lines::words;
+use super::lock;
 use super::origin::Work;
 use super::past::{Delta, delta_at};
 use super::said::{Message, Said};
@@ -42,6 +43,8 @@ pub struct Scales<'a> {
     lone_paths: HashSet<&'a BString>,
     /// Whether each file that undoes something does nothing else.
     only_rewinds: bool,
+    /// Whether one landing did work on all of them. Only a stale tree undoes scattered ones at once.
+    undoes_one_job: bool,
     /// By a landing's position.
     overlaps: HashMap<usize, Overlap>,
 }
@@ -68,6 +71,10 @@ impl<'a> Scales<'a> {
         let lone = groups.filter(|paths| paths.iter().all(|path| undone_paths.contains(path)));
         let lone_paths = lone.flatten().collect();
         let only_rewinds = undone.iter().all(|undone| undone.rewound);
+        let landings = undone.iter().map(|undone| {
+            HashSet::from_iter(undone.undos.iter().map(|undo| undone.steps[undo.step].position))
+        });
+        let undoes_one_job = landings.reduce(|a, b| &a & &b).is_some_and(|all| !all.is_empty());
         Self {
             change,
             target,
@@ -75,6 +82,7 @@ impl<'a> Scales<'a> {
             undone_paths,
             lone_paths,
             only_rewinds,
+            undoes_one_job,
             overlaps: HashMap::default(),
         }
     }
@@ -103,15 +111,16 @@ impl<'a> Scales<'a> {
         let bar = recent.iter().map(|undo| self.bar(undo.fit, position(undo), size)).max();
         let mut blocks = by_merge.iter().any(|undo| undo.fit > Fit::Lines);
         if let Some(bar) = bar.filter(|bar| *bar > 0 && !blocks) {
-            let mut purpose =
-                mention + self.familiarity(recent.iter().map(|u| position(u)).collect())?;
-            if bar == HIGHEST_BAR || mention > 0 {
-                purpose += u32::from(alone) * if self.only_rewinds { 3 } else { 2 };
+            let mut purpose = mention
+                + self.familiarity(recent.iter().map(|u| position(u)).collect())?
+                + u32::from(self.reworks_any(works)?);
+            if alone && self.undoes_one_job && (bar == HIGHEST_BAR || mention > 0) {
+                purpose += if self.only_rewinds { 3 } else { 2 };
             }
             purpose += u32::from(bar == HIGHEST_BAR && size <= FEW_LINES && !undone.rewound);
             blocks = purpose < bar;
         }
-        Ok((blocks, evidence.collect()))
+        Ok((blocks && !lock::is_churn(self.change.past, undone, works)?, evidence.collect()))
     }
 
     /// How many points of purpose it takes for an undo of recent work to be a note.
@@ -123,7 +132,7 @@ impl<'a> Scales<'a> {
             Fit::Snapshot if is_latest => HIGHEST_BAR,
             Fit::Snapshot | Fit::Commit if is_fresh => 2,
             Fit::Snapshot | Fit::Commit => u32::from(size > FEW_LINES),
-            Fit::Hunk => u32::from(is_fresh),
+            Fit::Hunk => u32::from(is_latest || is_fresh && size > 2 * FEW_LINES),
             Fit::Lines => 0,
         }
     }
@@ -136,10 +145,7 @@ impl<'a> Scales<'a> {
                 .iter()
                 .map(|message| without_area(subject(&message.text)).replace("e-enabl", "eenabl")),
         );
-        let lost: Vec<_> = undone.of(works).flat_map(|undo| &undo.lost).copied().collect();
-        let returned: Vec<_> = undone.of(works).flat_map(|undo| &undo.returned).copied().collect();
-        let lost = topics(past.texts_of(file.target, &lost)?);
-        let returned = topics(past.texts_of(file.merged, &returned)?);
+        let [lost, returned] = undone.texts(past, works)?.map(topics);
         let name = crate::model::path::file_name(&file.path).to_string();
         let subjects = [
             lost.symmetric_difference(&returned).cloned().collect(),
@@ -162,7 +168,20 @@ impl<'a> Scales<'a> {
             always_shares &= overlap.files > 1;
             built_on += overlap.built_on;
         }
-        Ok(u32::from(always_shares) + 2 * u32::from(built_on > 0) + u32::from(built_on > FEW_LINES))
+        Ok(u32::from(always_shares) + built_on.min(FEW_LINES + 1) as u32)
+    }
+
+    /// Whether the change returns to every file of an undone commit, and carries some forward.
+    fn reworks_any(&self, works: &[Work]) -> Result<bool> {
+        let changed = |delta: &Delta| self.change.touches(&delta.path);
+        for work in works {
+            let theirs = self.change.past.deltas_of(work.id)?;
+            let goes_forward = theirs.iter().any(|delta| !self.undone_paths.contains(&delta.path));
+            if goes_forward && theirs.iter().all(changed) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn overlap(&mut self, position: usize) -> Result<Overlap> {

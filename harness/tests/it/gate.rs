@@ -6,3 +6,4 @@ mod declarations;
 mod history;
 mod output;
 mod shapes;
+mod variants;

@@ -66,3 +66,28 @@ fn a_bad_range_has_no_answer() {
     h.audit(format!("nowhere..{fix}")).exits(2).says("nowhere");
     h.audit(format!("{root}...{fix}")).exits(2).says("two dots");
 }
+
+#[test]
+fn a_history_long_enough_for_several_threads_has_each_loss_once_and_in_order() {
+    let h = History::new();
+    let (mut tip, mut losses) = (h.commit(&[], "Start", &[]), Vec::new());
+    for round in 0..100 {
+        let (path, text) = (format!("{round}.c"), format!("step_{round}();\n"));
+        let work = h.commit(&[tip], "Begin", &[(&path, &text)]);
+        tip = h.commit(&[work], "Count", &[(&path, GONE), ("count", &round.to_string())]);
+        losses.insert(0, tip.to_string());
+    }
+    let findings = h.audit(tip).exits(1).findings();
+    assert_eq!(Vec::from_iter(findings.iter().map(|f| f["commit"].as_str().unwrap())), losses);
+}
+
+#[test]
+fn a_pull_request_from_a_branch_named_revert_is_declared() {
+    let h = History::new();
+    let (_, fix) = h.fixed();
+    let files = [(POOL, &around(BUG)[..]), OTHER_WORK];
+    for (branch, code) in [("revert-check", 0), ("counting", 1)] {
+        let message = format!("Merge pull request #7 from team/{branch}\n\nCount requests");
+        h.audit(h.commit(&[fix, h.stale(fix, &files)], &message, &files)).exits(code);
+    }
+}

@@ -106,6 +106,26 @@ fn the_restore_command_brings_the_work_back_and_keeps_the_branchs_own() {
 }
 
 #[test]
+fn the_restore_command_follows_a_move_a_respacing_and_a_rename() {
+    let (bug, fix) = (&around(BUG)[..], &around(FIX)[..]);
+    let rest: String = (0..40).map(|n| format!("rest_{n}();\n")).collect();
+    let (whole_bug, whole_fix) = (&(rest.clone() + bug)[..], &(rest.clone() + fix)[..]);
+    for (before, after, stale) in [
+        (whole_bug, &[(POOL, whole_fix)][..], &[(POOL, &rest[..]), ("grow.c", bug)][..]),
+        (bug, &[(POOL, fix)], &[(POOL, &bug.replace('\n', "\r\n"))]),
+        (bug, &[(POOL, GONE), ("lib/a.c", bug)], &[(POOL, bug), ("lib/a.c", GONE)]),
+    ] {
+        let h = History::new();
+        let main = h.commit(&[h.commit(&[], "Start", &[(POOL, before)])], "Mend it", after);
+        let clone = h.clone_with(main, h.stale(main, stale), &[]);
+        let restore = guard_in(&h, &clone).blocks(&[main])["restore"].as_str().unwrap().to_owned();
+        finish(Command::new("bash").current_dir(&clone).args(["-c", &restore])).exits(0);
+        git(&clone, &["-c", "user.name=a", "-c", "user.email=a@a", "commit", "-am", "Restore"]);
+        guard_in(&h, &clone).passes_with_notes(0);
+    }
+}
+
+#[test]
 fn the_pre_push_hook_stops_only_a_push_that_loses_work() {
     let h = History::new();
     let (_, fix) = h.fixed();
