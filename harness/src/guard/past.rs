@@ -14,7 +14,7 @@ use crate::model::{Commit, Entry, ObjectId, Store, is_binary};
 use crate::{Error, Result};
 
 /// What each memo may hold, in all threads together.
-const MEMO_BYTES: usize = 48 << 20;
+const MEMO_BYTES: usize = 32 << 20;
 
 /// What becomes of one path.
 #[derive(Clone, Debug)]

@@ -3,9 +3,8 @@
 use foldhash::HashSet;
 
 use super::change::File;
-use super::lines::{is_most, keys};
-use super::past::Past;
-
+use super::lines::{Line, is_most};
+use super::past::{Delta, Past};
 use super::timeline::Timeline;
 use crate::Result;
 use crate::model::{Entry, ObjectId};
@@ -26,12 +25,21 @@ pub struct Sequel {
     pub edited_since: bool,
 }
 
+/// The keys of a loss's lines that later steps have put right.
+#[derive(Default)]
+struct Mended {
+    back: HashSet<u64>,
+    gone: HashSet<u64>,
+}
+
 impl Loss {
-    /// Follows the file from the landing at `position`, which lost the work, to the tip.
+    /// Follows the file from the landing at `position`, which lost the work, to the tip. It goes
+    /// step by step, so that all the losses in one file share their diffs.
     pub fn sequel(&self, past: &Past, timeline: &Timeline, position: usize) -> Result<Sequel> {
         let mut sequel = Sequel { repaired_by: None, edited_since: false };
-        let (mut path, mut end) = (self.file.path.clone(), position);
-        while let Some(step) = timeline.steps(&path, 0, end)?.pop() {
+        let (mut path, mut mended) = (self.file.path.clone(), Mended::default());
+        let mut steps = timeline.steps(&path, 0, position)?;
+        while let Some(step) = steps.pop() {
             let id = timeline.at(step.position).id;
             let mut version = step.after;
             if version.is_none() {
@@ -39,40 +47,40 @@ impl Loss {
                 let pairs = past.renames_of(id)?;
                 if let Some((_, at)) = pairs.iter().find(|(from, _)| deltas[*from].path == path) {
                     (path, version) = (deltas[*at].path.clone(), deltas[*at].after);
+                    steps = timeline.steps(&path, 0, step.position)?;
                 }
             }
-            let only_renamed = self.file.target == self.file.merged;
-            let is_back = if only_renamed {
-                path == self.file.target_path
-            } else {
-                self.is_in(past, version)?
-            };
-            if is_back {
-                sequel.repaired_by.get_or_insert(id);
+            sequel.edited_since = true;
+            if self.file.target == self.file.merged {
+                let is_back = path == self.file.target_path;
+                sequel.repaired_by = is_back.then(|| sequel.repaired_by.unwrap_or(id));
             } else if version == self.file.merged {
-                sequel.repaired_by = None;
+                (sequel.repaired_by, mended) = (None, Mended::default());
+            } else if sequel.repaired_by.is_none() {
+                let delta = Delta { path: step.path, before: step.before, after: version };
+                sequel.repaired_by = self.is_repaired_by(past, &delta, &mut mended)?.then_some(id);
             }
-            (end, sequel.edited_since) = (step.position, true);
         }
         Ok(sequel)
     }
 
-    fn is_in(&self, past: &Past, version: Option<Entry>) -> Result<bool> {
+    fn is_repaired_by(&self, past: &Past, delta: &Delta, mended: &mut Mended) -> Result<bool> {
         let mode = |entry: Option<Entry>| entry.map(|entry| entry.mode);
-        let lines = self.lost.len() + self.returned.len();
-        if version == self.file.target {
+        if delta.after == self.file.target {
             return Ok(true);
         }
-        if lines == 0 {
+        if self.lost.is_empty() && self.returned.is_empty() {
             let target = mode(self.file.target);
-            return Ok(target != mode(self.file.merged) && target == mode(version));
+            return Ok(target != mode(self.file.merged) && target == mode(delta.after));
         }
-        let since = past.edit(self.file.merged, version)?.unwrap_or_default();
-        let respaced = keys(since.respaced.iter().map(|line| &line.from));
-        let (added, removed) = (keys(since.added()), keys(since.removed()));
-        let back = self.lost.iter().filter(|key| added.contains(key) || respaced.contains(key));
-        let gone = self.returned.intersection(&removed);
-        Ok(is_most(back.count(), self.lost.len())
-            && (!self.lost.is_empty() || is_most(gone.count(), self.returned.len())))
+        let edit = past.lines_of(delta)?;
+        let among = |wanted: &HashSet<u64>, line: &Line| wanted.get(&line.key).copied();
+        edit.removed().for_each(|line| _ = mended.back.remove(&line.key));
+        edit.added().for_each(|line| _ = mended.gone.remove(&line.key));
+        let written = edit.added().chain(edit.respaced.iter().map(|line| &line.to));
+        mended.back.extend(written.filter_map(|line| among(&self.lost, line)));
+        mended.gone.extend(edit.removed().filter_map(|line| among(&self.returned, line)));
+        Ok(is_most(mended.back.len(), self.lost.len())
+            && (!self.lost.is_empty() || is_most(mended.gone.len(), self.returned.len())))
     }
 }

@@ -111,9 +111,8 @@ impl<'a> Scales<'a> {
         let bar = recent.iter().map(|undo| self.bar(undo.fit, position(undo), size)).max();
         let mut blocks = by_merge.iter().any(|undo| undo.fit > Fit::Lines);
         if let Some(bar) = bar.filter(|bar| *bar > 0 && !blocks) {
-            let mut purpose = mention
-                + self.familiarity(recent.iter().map(|u| position(u)).collect())?
-                + u32::from(self.reworks_any(works)?);
+            let mut purpose =
+                mention + self.familiarity(works, recent.iter().map(|u| position(u)).collect())?;
             if alone && self.undoes_one_job && (bar == HIGHEST_BAR || mention > 0) {
                 purpose += if self.only_rewinds { 3 } else { 2 };
             }
@@ -161,27 +160,24 @@ impl<'a> Scales<'a> {
 
     /// Points for knowing the undone landings: the change works on their other files too, and
     /// even edits the lines that they wrote there. A stale copy has never seen those.
-    fn familiarity(&mut self, positions: HashSet<usize>) -> Result<u32> {
+    fn familiarity(&mut self, works: &[Work], positions: HashSet<usize>) -> Result<u32> {
         let (mut always_shares, mut built_on) = (true, 0);
         for position in positions {
             let overlap = self.overlap(position)?;
             always_shares &= overlap.files > 1;
             built_on += overlap.built_on;
         }
-        Ok(u32::from(always_shares) + built_on.min(FEW_LINES + 1) as u32)
-    }
-
-    /// Whether the change returns to every file of an undone commit, and carries some forward.
-    fn reworks_any(&self, works: &[Work]) -> Result<bool> {
-        let changed = |delta: &Delta| self.change.touches(&delta.path);
+        let points = u32::from(always_shares) + built_on.min(FEW_LINES + 1) as u32;
+        // A landing may hold many commits, so the undone ones themselves decide the last points.
+        let (mut shares, mut reworks) = (false, false);
         for work in works {
             let theirs = self.change.past.deltas_of(work.id)?;
+            let shared = theirs.iter().filter(|delta| self.change.touches(&delta.path)).count();
             let goes_forward = theirs.iter().any(|delta| !self.undone_paths.contains(&delta.path));
-            if goes_forward && theirs.iter().all(changed) {
-                return Ok(true);
-            }
+            shares |= shared > 1;
+            reworks |= goes_forward && shared == theirs.len();
         }
-        Ok(false)
+        Ok(if shares { points + u32::from(reworks) } else { points.min(3) })
     }
 
     fn overlap(&mut self, position: usize) -> Result<Overlap> {
