@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::support::{checkout, finish, mergeproof};
-use crate::{needing, shared};
+use crate::{needing, program, shared};
 
 #[derive(Deserialize)]
 struct Expected {
@@ -19,10 +19,9 @@ struct Expected {
 }
 
 pub fn trials() -> Vec<Trial> {
-    let shellcheck = which::which("shellcheck").map_err(|_| "shellcheck is absent".to_owned());
     vec![
         needing("gate::every_shape_is_right", shared("guard/shapes.tar.gz"), every_shape_is_right),
-        needing("gate::the_scripts_pass_shellcheck", shellcheck, |shellcheck| {
+        needing("gate::the_scripts_pass_shellcheck", program("shellcheck"), |shellcheck| {
             let mut command = Command::new(shellcheck);
             command.current_dir(checkout()).args(["contrib/pre-push", "contrib/action.sh"]);
             assert_eq!(finish(&mut command).stdout, "");
