@@ -233,7 +233,12 @@ impl<'a> Auditor<'a> {
         {
             return Ok(true);
         }
-        let mut family = family(table, at, &self.strands_through(at)?);
+        // The side that is shown may be a file that this one collided with.
+        let mut strands = self.strands_through(at)?;
+        for row in strands.iter().flat_map(Strand::rows).collect::<BTreeSet<_>>() {
+            strands.extend(self.strands_through(row)?);
+        }
+        let mut family = family(table, at, &strands);
         let homes: BTreeSet<_> = family.iter().map(|row| row.home()).collect();
         let displaced = |row: &&Row| row.conflicted && homes.contains(row.home());
         family.extend(table.rows.iter().filter(displaced));

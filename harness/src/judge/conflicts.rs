@@ -51,6 +51,13 @@ impl<'a> ConflictLaw<'a> {
         if is_plain && binary.is_empty() {
             return Ok(false);
         }
+        for (row, side) in family.iter().flat_map(|row| Side::BOTH.map(|side| (row, side))) {
+            let is_work =
+                row.changed_by(side) && row.side(side).is_some_and(|it| !it.id.is_empty_blob());
+            if is_work && self.survival.holds(row, side)? {
+                return Ok(true);
+            }
+        }
         let versions = self.contents(family.iter().flat_map(|row| row.sides).flatten())?;
         let shown = self.contents(family.iter().filter_map(|row| row.shown))?;
         let shows = |file: &[u8], version: &[u8]| {
