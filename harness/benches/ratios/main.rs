@@ -142,7 +142,7 @@ fn cargo(args: &str) -> Command {
 }
 
 fn cargo_test(work: &Work) -> Result<(), String> {
-    let tests = best_of(3, || work.time(&mut cargo("test --test suite -- gix:: libgit2::"), None));
+    let tests = best_of(3, || work.time(&mut cargo("test --test suite -- --skip oak"), None));
     let run = best_of(3, || work.mergeproof("run -j2 --engine gix --engine libgit2"));
     report("cargo test, gix and libgit2", tests, "run, release build", run);
     Ok(())

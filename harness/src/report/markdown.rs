@@ -108,11 +108,13 @@ fn case(Sighting { example: row, .. }: &Sighting) -> Vec<String> {
 
 /// The page is read on other machines, where the path of the binary that ran means nothing.
 fn portable_repro(row: &Row) -> String {
-    let program = shlex::Shlex::new(&row.repro).next();
+    let after_cd = row.repro.strip_prefix("cd ").and_then(|rest| rest.split_once(" && "));
+    let repro = after_cd.filter(|_| row.harness.is_some()).map_or(&*row.repro, |(_, rest)| rest);
+    let program = shlex::Shlex::new(repro).next();
     let program = program.filter(|program| row.harness.is_some() && program.starts_with('/'));
     let quoted = program.as_deref().and_then(|program| shlex::try_quote(program).ok());
-    let arguments = quoted.and_then(|quoted| row.repro.strip_prefix(&*quoted));
-    arguments.map_or_else(|| row.repro.clone(), |arguments| format!("mergeproof{arguments}"))
+    let arguments = quoted.and_then(|quoted| repro.strip_prefix(&*quoted));
+    arguments.map_or_else(|| repro.to_owned(), |arguments| format!("mergeproof{arguments}"))
 }
 
 fn file_line(file: &FileVersions, row: &Row) -> Vec<String> {

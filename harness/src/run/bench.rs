@@ -52,6 +52,15 @@ impl Bench {
 
     /// The cases must use one kind of hash. Whatever goes wrong with one of them is its verdict.
     pub fn examine<'c>(&self, cases: &[&'c Case]) -> Result<Batch<'c>> {
+        self.examine_where(cases, &|_, _| true)
+    }
+
+    /// An engine, given by its index, is spared the cases that are not `wanted` of it.
+    pub(super) fn examine_where<'c>(
+        &self,
+        cases: &[&'c Case],
+        wanted: &dyn Fn(usize, &Case) -> bool,
+    ) -> Result<Batch<'c>> {
         let folder = tempfile::tempdir_in(&self.scratch).at(&self.scratch)?;
         let hash = cases.first().map_or(HashKind::Sha1, |case| case.history.hash());
         let borrowed: BTreeSet<&PathBuf> =
@@ -61,8 +70,10 @@ impl Bench {
         let mut trials: Vec<Trial> =
             cases.iter().flat_map(|case| build(case, repo.store())).collect();
         repo.flush()?;
-        let attempt = |engine: &Arc<dyn Engine>| self.attempts(&**engine, &repo, &trials);
-        let attempts: Vec<Vec<Attempt>> = self.engines.iter().map(attempt).collect();
+        let attempt = |(index, engine): (usize, &Arc<dyn Engine>)| {
+            self.attempts(&**engine, &repo, &trials, |case| wanted(index, case))
+        };
+        let attempts: Vec<Vec<Attempt>> = self.engines.iter().enumerate().map(attempt).collect();
         // Git goes last, because it is much quicker when it finds its results stored already.
         repo.flush()?;
         self.consult_git(&repo, &mut trials);
@@ -98,9 +109,18 @@ impl Bench {
         Ok(merge.reference(answer?, &expected.collect::<Vec<_>>())?)
     }
 
-    fn attempts(&self, engine: &dyn Engine, repo: &Repo, trials: &[Trial]) -> Vec<Attempt> {
+    fn attempts(
+        &self,
+        engine: &dyn Engine,
+        repo: &Repo,
+        trials: &[Trial],
+        wanted: impl Fn(&Case) -> bool,
+    ) -> Vec<Attempt> {
         let can = engine.capabilities();
         let inputs = trials.iter().map(|trial| {
+            if !wanted(trial.case) {
+                return Err(Failure::Unsupported("not_selected".to_owned()));
+            }
             let fixture = trial.built()?;
             match unsupported(can, trial.case, fixture, repo.store())? {
                 Some(reason) => Err(Failure::Unsupported(reason.to_owned())),

@@ -93,10 +93,13 @@ impl<'a> Runner<'a> {
         let cases: Vec<&Case> =
             cases.iter().filter(|case| self.wanted_slots(case).next().is_some()).collect();
         let writer = rows::RowWriter::new(self);
+        let wanted = |engine, case: &Case| {
+            case.directions.iter().any(|&direction| (self.wanted)(Slot { case, direction, engine }))
+        };
         let rows_of = |range: std::ops::Range<usize>| {
             let mut rows = Vec::new();
             for alike in cases[range].chunk_by(|a, b| a.history.hash() == b.history.hash()) {
-                rows.extend(writer.rows(&self.bench.examine(alike)?)?);
+                rows.extend(writer.rows(&self.bench.examine_where(alike, &wanted)?)?);
             }
             Ok(rows)
         };

@@ -264,3 +264,24 @@ fn ctrl_c_leaves_whole_rows_and_no_child() {
     let names = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().file_name());
     assert!(!names.into_iter().any(|name| name.to_string_lossy().contains("scratch")));
 }
+
+#[test]
+fn an_engine_whose_rows_are_all_there_is_not_run_again() {
+    let folder = with_scenario("far.toml");
+    let calls = folder.path().join("calls");
+    let driver =
+        program(folder.path(), "driver", &format!("echo called >>'{}'; exit 1", calls.display()));
+    let first = [
+        "--scenarios",
+        "far.toml",
+        "--resume",
+        "run.jsonl",
+        "--engine",
+        &format!("driver:{driver} %A"),
+    ];
+    run(folder.path(), &first).exits(1);
+    fs::remove_file(&calls).unwrap();
+    run(folder.path(), &[&first[..], &["--engine", "gix"]].concat()).exits(1);
+    assert_eq!(fs::read_to_string(folder.path().join("run.jsonl")).unwrap().lines().count(), 4);
+    assert!(!calls.exists());
+}
