@@ -279,9 +279,9 @@ fn an_engine_whose_rows_are_all_there_is_not_run_again() {
         "--engine",
         &format!("driver:{driver} %A"),
     ];
-    run(folder.path(), &first).exits(1);
+    run(folder.path(), &first).exits(0);
     fs::remove_file(&calls).unwrap();
-    run(folder.path(), &[&first[..], &["--engine", "gix"]].concat()).exits(1);
+    run(folder.path(), &[&first[..], &["--engine", "gix"]].concat()).exits(0);
     assert_eq!(fs::read_to_string(folder.path().join("run.jsonl")).unwrap().lines().count(), 4);
     assert!(!calls.exists());
 }
