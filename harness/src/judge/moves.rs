@@ -79,11 +79,15 @@ pub fn strands(table: &Table, notable: impl Fn(usize) -> bool) -> Result<Vec<Str
         }
     }
     for side in Side::BOTH {
-        for at in finder.added[side.index()].clone().into_iter().filter(|at| !rows[*at].disputed) {
-            let mut strand = Strand { base: None, sides: [None; 2], homes: Default::default() };
-            strand.sides[side.index()] = Some(at);
-            strand.homes[side.index()] = finder.homes(at, side)?;
-            strands.push(strand);
+        for at in finder.added[side.index()].clone() {
+            let mut homes = finder.homes(at, side)?;
+            // A disputed file that stays in place is a pick, not an add.
+            homes.retain(|home| *home != at || !rows[at].disputed);
+            if !homes.is_empty() {
+                let mut strand = Strand { base: None, sides: [None; 2], homes: Default::default() };
+                (strand.sides[side.index()], strand.homes[side.index()]) = (Some(at), homes);
+                strands.push(strand);
+            }
         }
     }
     Ok(strands)

@@ -136,7 +136,7 @@ fn what_cannot_run_exits_2_and_says_what_to_do() {
         (["--groups", "nonsense"], "choose from gix-tree"),
         (["--only", "nonsense/*"], "--list"),
         (["--engine", "nonsense"], "unknown engine"),
-        (["--git-bin", "/nowhere/git"], "install Git 2.38"),
+        (["--git-bin", "/nowhere/git"], "put Git 2.38 or newer first on the PATH"),
         (["--git-bin", &old_git], "is Git 2.30.1"),
         (["--oak-bin", "/nowhere/oak"], "/nowhere/oak"),
         (["--scenarios", "absent.toml"], "absent.toml"),
