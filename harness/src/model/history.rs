@@ -1,9 +1,11 @@
 //! Commits and their ancestry.
 
+use std::cell::Cell;
+
 use bstr::BString;
-use gix::ObjectId;
-use gix::objs::{CommitRef, Kind};
+use gix::objs::{CommitRef, Data, Find, Kind};
 use gix::revision::plumbing::{Graph, merge_base};
+use gix::{ObjectId, oid};
 
 use super::Store;
 use crate::{Error, Result};
@@ -46,7 +48,27 @@ impl Store {
 
     /// The best common ancestors of `one` and of a merge of all `others`; none if unrelated.
     pub fn merge_bases(&self, one: ObjectId, others: &[ObjectId]) -> Result<Vec<ObjectId>> {
-        let bases = merge_base(one, others, &mut Graph::new(self, self.commit_graph()))?;
-        Ok(bases.map(Vec::from).unwrap_or_default())
+        let watched = Watched { store: self, missing: Cell::new(None) };
+        let bases = merge_base(one, others, &mut Graph::new(&watched, self.commit_graph()));
+        match watched.missing.get() {
+            Some(id) => Err(Error::MissingObject(id)),
+            None => Ok(bases?.map(Vec::from).unwrap_or_default()),
+        }
+    }
+}
+
+/// Notes a missing commit. gix takes one for the end of history, which can hide the merge base.
+struct Watched<'a> {
+    store: &'a Store,
+    missing: Cell<Option<ObjectId>>,
+}
+
+impl Find for Watched<'_> {
+    fn try_find<'a>(&self, id: &oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
+        let found = self.store.try_find(id, buffer)?;
+        if found.is_none() {
+            self.missing.set(self.missing.get().or(Some(id.to_owned())));
+        }
+        Ok(found)
     }
 }

@@ -1,11 +1,8 @@
 //! What a shallow or partial clone lacks of a merge. An engine must not be blamed for that.
 
-use std::cell::Cell;
 use std::ffi::OsStr;
 
-use gix::objs::{Data, Find};
-use gix::revision::plumbing::{Graph, merge_base};
-use gix::{ObjectId, oid};
+use gix::ObjectId;
 
 use super::Skip;
 use crate::model::{Mode, Store};
@@ -27,12 +24,11 @@ pub(super) fn first(
     a: ObjectId,
     b: ObjectId,
 ) -> Result<Option<Skip>> {
-    let history = Watched { store, missing: Cell::new(None) };
-    let commits = history.with_bases(a, b);
-    if let Some(id) = history.missing.get() {
-        return Ok(Some(Skip::MissingHistory(id)));
-    }
-    let trees = commits?.into_iter().map(|id| Ok(store.commit(id)?.tree));
+    let commits = match with_bases(store, a, b) {
+        Err(Error::MissingObject(id)) => return Ok(Some(Skip::MissingHistory(id))),
+        commits => commits?,
+    };
+    let trees = commits.into_iter().map(|id| Ok(store.commit(id)?.tree));
     let differences = match store.differences(&trees.collect::<Result<Vec<_>>>()?) {
         Err(Error::MissingObject(id)) => return Ok(Some(Skip::MissingContent(id))),
         differences => differences?,
@@ -42,38 +38,18 @@ pub(super) fn first(
     Ok(blobs.find(|id| !repo.has_object(id)).map(Skip::MissingContent))
 }
 
-/// Notes a missing commit. gix takes one for the end of history, which can hide the merge base.
-struct Watched<'a> {
-    store: &'a Store,
-    missing: Cell<Option<ObjectId>>,
-}
-
-impl Watched<'_> {
-    /// The two commits, their merge bases, and the bases by which several of those are merged.
-    fn with_bases(&self, a: ObjectId, b: ObjectId) -> Result<Vec<ObjectId>> {
-        let mut graph = Graph::new(self, self.store.commit_graph());
-        let mut commits = vec![a, b];
-        let mut pending = vec![commits.clone()];
-        while let Some(merged) = pending.pop() {
-            for next in 1..merged.len() {
-                let bases = merge_base(merged[next], &merged[..next], &mut graph)?;
-                let bases = bases.map(Vec::from).unwrap_or_default();
-                if bases.iter().any(|base| !commits.contains(base)) {
-                    commits.extend(&bases);
-                    pending.push(bases);
-                }
+/// The two commits, their merge bases, and the bases by which several of those are merged.
+fn with_bases(store: &Store, a: ObjectId, b: ObjectId) -> Result<Vec<ObjectId>> {
+    let mut commits = vec![a, b];
+    let mut pending = vec![commits.clone()];
+    while let Some(merged) = pending.pop() {
+        for next in 1..merged.len() {
+            let bases = store.merge_bases(merged[next], &merged[..next])?;
+            if bases.iter().any(|base| !commits.contains(base)) {
+                commits.extend(&bases);
+                pending.push(bases);
             }
         }
-        Ok(commits)
     }
-}
-
-impl Find for Watched<'_> {
-    fn try_find<'a>(&self, id: &oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
-        let found = self.store.try_find(id, buffer)?;
-        if found.is_none() {
-            self.missing.set(self.missing.get().or(Some(id.to_owned())));
-        }
-        Ok(found)
-    }
+    Ok(commits)
 }
