@@ -7,7 +7,7 @@ branding:
 inputs:
   base:
     description: The target branch
-    default: ${{ github.event.merge_group.base_sha || github.base_ref && format('origin/{0}', github.base_ref) || '' }}
+    default: ${{ github.event.merge_group.base_sha || github.base_ref && format('refs/remotes/origin/{0}', github.base_ref) || '' }}
   head:
     description: The commit to be merged
     default: ${{ github.event.pull_request.head.sha || github.sha }}

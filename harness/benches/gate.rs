@@ -11,7 +11,7 @@ use mergeproof::Result;
 use mergeproof::guard::{Options, Repository, audit, guard};
 use mergeproof::model::{Changes, Commit, MergeOptions, ObjectId, Repo};
 use mergeproof::oracle::{Git, Request};
-use mergeproof::sys::interrupt::Scratch;
+use mergeproof::sys::scratch::Scratch;
 
 const SWEPT: usize = 1000;
 const TIMED: usize = 60;

@@ -21,7 +21,8 @@ use crate::report::known_bugs::KnownBugs;
 use crate::report::row::Row;
 use crate::run::{Bench, Runner, Slot};
 use crate::source::{Catalog, user_cases};
-use crate::sys::interrupt::{self, Scratch, lock};
+use crate::sys::interrupt::{self, lock};
+use crate::sys::scratch::Scratch;
 use crate::{Error, Result};
 
 /// If set, an engine or group that is not at hand fails its tests, which are otherwise ignored.
@@ -31,7 +32,8 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// The `main` of a test with `harness = false`.
 ///
 /// A known bug passes. A wrong row of no known bug fails, as do a harness error and a pinned row
-/// that is no longer wrong. A case that the engine does not support is ignored.
+/// that is no longer wrong. A case that the engine does not support is ignored, so one more test
+/// fails an engine that supports none.
 #[derive(Default)]
 pub struct Suite {
     own_engines: Vec<Arc<dyn Engine>>,
@@ -87,7 +89,12 @@ impl Suite {
     }
 
     fn run(self, args: &Arguments) -> Result<ExitCode> {
-        let catalog = self.catalog()?;
+        let catalog = Arc::new(self.catalog()?);
+        if self.own_engines.is_empty() && self.named_engines.is_empty()
+            || catalog.cases.is_empty() && catalog.skipped.is_empty()
+        {
+            return Err(Error::Refused("the suite needs an engine and at least one case".into()));
+        }
         let known_bugs = Arc::new(KnownBugs::load_or_embedded(self.known_bugs.as_deref())?);
         let (git, scratch) = (Git::locate(None)?, Scratch::temporary()?);
         let (sender, receiver) = mpsc::channel();
@@ -116,6 +123,11 @@ impl Suite {
             format!("cargo test -- --exact {}", crate::sys::shell_word(&test_name(slot)))
         };
         let bench = Bench::new(git, engines, settings.scratch, TIMEOUT);
+        for (engine, name) in names.iter().enumerate() {
+            let (bench, catalog) = (bench.clone(), catalog.clone());
+            let test = move || judges_some_merge(&bench, engine, &catalog.cases);
+            trials.push(Trial::test(format!("{name}::some_merge_is_judged"), test));
+        }
         let runner = Runner::new(&bench, &known_bugs, &repro);
         for slot in catalog.cases.iter().flat_map(|case| runner.wanted_slots(case)) {
             let (rows, known_bugs, key) = (rows.clone(), known_bugs.clone(), repro(slot));
@@ -206,6 +218,21 @@ fn conclude(row: &Row, known_bugs: &KnownBugs) -> Result<Completion, Failed> {
     let details: String =
         row.reasons.iter().chain(findings).map(|line| format!("\n  {line}")).collect();
     Err(format!("{problem}{details}\nagain: {}", row.repro).into())
+}
+
+/// Stops at the first verdict.
+fn judges_some_merge(bench: &Bench, engine: usize, cases: &[Case]) -> Result<(), Failed> {
+    let mut last_reason = String::new();
+    for case in cases {
+        for trial in &bench.examine_where(&[case], &|index, _| index == engine)?.trials {
+            let verdict = &trial.judged[engine].verdict;
+            if verdict.class.is_verdict() {
+                return Ok(());
+            }
+            last_reason = verdict.reasons.join(", ");
+        }
+    }
+    Err(format!("every case is unsupported or a harness error, the last by {last_reason}").into())
 }
 
 /// Stands for all the tests of an engine or group that is not at hand.

@@ -11,7 +11,7 @@ use std::process::Command;
 use std::time::{Instant, SystemTime};
 
 use mergeproof::engine::Capabilities;
-use mergeproof::sys::interrupt::Scratch;
+use mergeproof::sys::scratch::Scratch;
 
 use self::inputs::Histories;
 use self::measure::{Cost, Work, best_of};

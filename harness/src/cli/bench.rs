@@ -7,7 +7,8 @@ use mergeproof::engine::{self, Settings};
 use mergeproof::oracle::Git;
 use mergeproof::report::known_bugs::KnownBugs;
 use mergeproof::run::{Bench, Slot, default_jobs};
-use mergeproof::sys::interrupt::Scratch;
+use mergeproof::sys::overlap::FilesInUse;
+use mergeproof::sys::scratch::Scratch;
 use mergeproof::sys::shell_word;
 use mergeproof::{Error, IoContext, Result};
 
@@ -50,7 +51,7 @@ impl BenchArgs {
             let message = "no engine would use --oak-bin; add --engine oak or --engine oak-hosted";
             return Err(Error::Refused(message.into()));
         }
-        let git = Git::locate(self.git_bin.as_deref())?;
+        let git = self.git()?;
         let scratch = match &self.workdir {
             Some(folder) => {
                 std::fs::create_dir_all(folder).at(folder).and_then(|()| Scratch::new_in(folder))
@@ -72,6 +73,20 @@ impl BenchArgs {
         }
         let bench = Bench::new(git, engines, settings.scratch, self.timeout);
         Ok(OpenBench { bench, _scratch: scratch })
+    }
+
+    pub fn git(&self) -> Result<Git> {
+        Git::locate(self.git_bin.as_deref())
+    }
+
+    /// With the files that these options name as inputs, an engine's program or script among them.
+    pub fn files(&self) -> FilesInUse {
+        let commands = self.engines.iter().filter_map(|spec| Some(spec.split_once(':')?.1));
+        let words = commands.flat_map(|command| shlex::split(command).unwrap_or_default());
+        let mut files = FilesInUse::default();
+        files.reads([&self.git_bin, &self.oak_bin, &self.known_bugs].into_iter().flatten());
+        files.reads(words.map(PathBuf::from).filter(|word| word.is_file()));
+        files
     }
 
     pub fn jobs(&self) -> usize {

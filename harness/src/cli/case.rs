@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use mergeproof::model::Case;
+use mergeproof::report::printable;
+use mergeproof::report::summary::Summarizer;
 use mergeproof::run::{Runner, Slot};
 use mergeproof::search::{self, Sketch, Specimen, Symptom};
 use mergeproof::source::replay::{Pair, Repository};
-use mergeproof::source::{Catalog, Filter, user_cases};
+use mergeproof::source::{Catalog, Filter, scenario_files, user_cases};
+use mergeproof::sys::overlap::FilesInUse;
 use mergeproof::{Error, Result};
 
 use super::bench::BenchArgs;
@@ -52,6 +55,15 @@ pub struct ShrinkArgs {
 }
 
 impl Target {
+    fn files(&self) -> Result<FilesInUse> {
+        let mut files = self.bench.files();
+        for path in &self.scenarios {
+            files.reads(scenario_files(path)?);
+        }
+        files.reads(Some(Path::new(&self.case)).filter(|path| path.is_file())).prints()?;
+        Ok(files)
+    }
+
     fn cases(&self) -> Result<(Vec<Case>, Filter)> {
         let path = Path::new(&self.case);
         if path.is_file() || path.extension().is_some_and(|extension| extension == "toml") {
@@ -60,7 +72,7 @@ impl Target {
         if path.is_dir() {
             let pair =
                 Pair::new(&[&self.sides[0], &self.sides[1], "case"]).map_err(Error::Refused)?;
-            let replay = Repository::open(path)?.pair(&pair)?;
+            let replay = Repository::open(path, self.bench.git()?)?.pair(&pair)?;
             return match replay.skipped.first() {
                 Some((_, why)) => Err(Error::Refused(format!("{}: {why}", self.case))),
                 None => Ok((replay.cases, Filter::default())),
@@ -79,6 +91,7 @@ impl Target {
 }
 
 pub fn show(ShowArgs { target }: ShowArgs) -> Result<Exit> {
+    target.files()?;
     let (cases, filter) = target.cases()?;
     let (known_bugs, open) = (target.bench.known_bugs()?, target.bench.open()?);
     let runner = Runner {
@@ -88,10 +101,13 @@ pub fn show(ShowArgs { target }: ShowArgs) -> Result<Exit> {
     };
     let rows = runner.rows(&cases)?;
     print(rows.iter().map(side_by_side::render).collect::<Vec<_>>().join("\n"))?;
-    Ok(Exit::wrong_if(rows.iter().any(|row| row.class.is_failure())))
+    let mut summarizer = Summarizer::new(&known_bugs);
+    rows.iter().for_each(|row| summarizer.add(row));
+    Exit::of_summary(&summarizer.finish(), false)
 }
 
 pub fn shrink(ShrinkArgs { target, out, budget }: ShrinkArgs) -> Result<Exit> {
+    let mut files = target.files()?;
     let (cases, filter) = target.cases()?;
     let open = target.bench.open()?;
     let bench = &open.bench;
@@ -117,8 +133,10 @@ pub fn shrink(ShrinkArgs { target, out, budget }: ShrinkArgs) -> Result<Exit> {
             "needs the scenario's expectation or script, or more history than the merge bases";
         return Err(Error::Refused(format!("`{symptom}` {why}, which shrinking does not keep")));
     };
-    let saved = Specimen::new(&symptom, shrunk.sketch).save(bench, &symptom, &out)?;
-    saved.findings.iter().for_each(|line| tell(side_by_side::printable(line)));
+    let specimen = Specimen::new(&symptom, shrunk.sketch, shrunk.findings);
+    files.writes(specimen.files_in(&out))?;
+    let saved = specimen.save(&*bench.engines()[0], &out)?;
+    saved.findings.iter().for_each(|line| tell(printable(line)));
     print(format!("{}\n{}\n", saved.scenario.display(), saved.script.display()))?;
     Ok(Exit::NothingWrong)
 }

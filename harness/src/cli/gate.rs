@@ -3,8 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use mergeproof::guard::{self, Messages, Options, Report, Repository, format};
-use mergeproof::sys::files::{read_text, write_atomically};
+use mergeproof::guard::{self, Messages, Options, Report, format};
+use mergeproof::oracle::Git;
+use mergeproof::oracle::repository::{Location, UserRepository};
+use mergeproof::sys::files::read_text;
+use mergeproof::sys::output::write_atomically;
+use mergeproof::sys::overlap::FilesInUse;
 use mergeproof::{Error, Result};
 
 use super::{Exit, print, tell};
@@ -62,9 +66,9 @@ pub struct AuditArgs {
 
 #[derive(clap::Args)]
 struct CommonArgs {
-    /// Any directory of the repository
-    #[arg(long, default_value = ".", value_name = "DIR")]
-    repo: PathBuf,
+    /// Any directory of the repository [default: the one that `git` would use here]
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
     /// Let no title, description or commit message excuse anything
     #[arg(long)]
     ignore_declarations: bool,
@@ -97,7 +101,7 @@ pub fn run(command: Command) -> Result<Exit> {
 }
 
 fn run_guard(args: &GuardArgs) -> Result<Report> {
-    let repository = Repository::open(&args.common.repo)?;
+    let repository = args.common.open(args.body_file.as_ref())?;
     // CI systems set a variable that does not apply to nothing.
     let given = |revision: &Option<String>| revision.clone().filter(|name| !name.is_empty());
     let base = given(&args.base).map_or_else(|| repository.default_branch(), Ok)?;
@@ -112,12 +116,24 @@ fn run_guard(args: &GuardArgs) -> Result<Report> {
 }
 
 fn run_audit(args: &AuditArgs) -> Result<Report> {
-    let repository = Repository::open(&args.common.repo)?;
+    let repository = args.common.open(None)?;
     let (since, tip) = repository.resolve_range(&args.range)?;
     guard::audit(&repository, since, tip, &args.common.options())
 }
 
 impl CommonArgs {
+    /// Refuses outputs that would replace a part of the repository, `input` or each other.
+    fn open(&self, input: Option<&PathBuf>) -> Result<UserRepository> {
+        let location = self.repo.clone().map_or(Location::Ambient, Location::Holding);
+        let repository = UserRepository::open(Git::locate(None)?, location)?;
+        let mut files = FilesInUse::default();
+        for git_dir in repository.git_dirs() {
+            files.reads_repository(git_dir);
+        }
+        files.reads(input).prints()?.writes(&self.json)?;
+        Ok(repository)
+    }
+
     fn options(&self) -> Options {
         Options {
             messages: if self.ignore_declarations { Messages::Ignored } else { Messages::Heeded },
@@ -136,6 +152,9 @@ impl CommonArgs {
             Format::Github => format::github(report),
             Format::Sarif => format::sarif(report),
         })?;
+        if report.nothing_to_do {
+            tell("Nothing to check: there is no commit that the target lacks.");
+        }
         report.unanswered.iter().for_each(|why| tell(format_args!("not answered: {why}")));
         if !report.blocks() && !report.unanswered.is_empty() {
             return Err(Error::Refused("too little history is here to call this clean".into()));

@@ -2,6 +2,7 @@
 
 mod bench;
 mod case;
+mod evidence;
 mod fuzz;
 mod gate;
 mod install;
@@ -15,7 +16,8 @@ mod vendor;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use mergeproof::Result;
+use mergeproof::report::summary::Summary;
+use mergeproof::{Error, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,7 +25,7 @@ Examples:
   mergeproof report run.jsonl --html report.html
   mergeproof guard --base main --head topic
 
-Exits with 0 if nothing is wrong, 1 if something is, and 2 if it could not run.";
+Exits with 0 if nothing is wrong, 1 if something is, and 2 if it could not run or judged nothing.";
 
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:
@@ -66,11 +68,21 @@ enum Command {
 /// How a command that could run ended. One that could not exits with 2.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Exit {
-    NothingWrong = 0,
-    SomethingWrong = 1,
+    NothingWrong,
+    SomethingWrong,
+    /// A signal ended the work early, and this is its code.
+    Terminated(u8),
 }
 
 impl Exit {
+    /// A wrong row is an answer even where others are missing.
+    fn of_summary(summary: &Summary, allow_known_bugs: bool) -> Result<Self> {
+        match summary.inconclusive() {
+            Some(why) if !summary.has_wrong_rows(allow_known_bugs) => Err(Error::Refused(why)),
+            _ => Ok(Self::wrong_if(summary.failed(allow_known_bugs))),
+        }
+    }
+
     fn wrong_if(wrong: bool) -> Self {
         if wrong { Self::SomethingWrong } else { Self::NothingWrong }
     }
@@ -79,7 +91,9 @@ impl Exit {
 pub fn main() -> ExitCode {
     mergeproof::sys::interrupt::install_handler();
     match dispatch(Cli::parse().command) {
-        Ok(exit) => ExitCode::from(exit as u8),
+        Ok(Exit::NothingWrong) => ExitCode::SUCCESS,
+        Ok(Exit::SomethingWrong) => ExitCode::from(1),
+        Ok(Exit::Terminated(code)) => ExitCode::from(code),
         Err(error) => {
             tell(format_args!("error: {error}"));
             ExitCode::from(2)

@@ -1,61 +1,21 @@
-//! Where a run's rows and evidence go.
+//! Where a run's rows go.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{IsTerminal, Write};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-use mergeproof::report::row::Row;
+use mergeproof::report::read;
+use mergeproof::report::row::{Row, RunPlan};
 use mergeproof::report::summary::Summarizer;
-use mergeproof::report::{read, version1};
+use mergeproof::report::write::{self, Version};
 use mergeproof::run::{Bench, harness_identity};
-use mergeproof::sys::interrupt;
-use mergeproof::{Error, IoContext, Result};
+use mergeproof::sys::{interrupt, output};
+use mergeproof::{IoContext, Result};
+use sha2::{Digest, Sha256};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Schema {
-    /// The Oak suite's names
-    #[value(name = "1")]
-    One,
-    #[value(name = "2")]
-    Two,
-}
-
-pub fn refuse_to_overwrite<'a>(
-    output: &Path,
-    inputs: impl Iterator<Item = &'a PathBuf>,
-) -> Result<()> {
-    let target = output.canonicalize().ok().filter(|target| target.is_file());
-    if inputs.filter_map(|input| input.canonicalize().ok()).any(|input| Some(input) == target) {
-        let output = output.display();
-        return Err(Error::Refused(format!("{output} is an input; name another file to write")));
-    }
-    Ok(())
-}
-
-/// A new folder for one run, so that nothing older is overwritten. It goes if it stays empty.
-pub struct RunFolder(PathBuf);
-
-impl RunFolder {
-    pub fn new_in(workdir: Option<&Path>) -> Result<Self> {
-        let parent = workdir.map_or_else(std::env::temp_dir, Path::to_owned);
-        let parent = std::path::absolute(&parent).at(&parent)?;
-        let folder = tempfile::Builder::new().prefix("mergeproof-run-").tempdir_in(&parent);
-        Ok(Self(folder.at(&parent)?.keep()))
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-}
-
-impl Drop for RunFolder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir(&self.0);
-    }
-}
+/// Takes the rows in place of a terminal.
+pub const ROWS_FILE: &str = "rows.jsonl";
 
 /// The engines, by index, and ids of the rows that a resumed run has already.
 pub type Done = HashSet<(usize, String)>;
@@ -63,35 +23,35 @@ pub type Done = HashSet<(usize, String)>;
 pub struct Output {
     file: File,
     name: PathBuf,
-    in_run_folder: bool,
-    schema: Schema,
-    line: Vec<u8>,
+    version: Version,
+    /// Of a resumed run, it starts with the rows that are there.
+    plan: Option<RunPlan>,
 }
 
 impl Output {
-    /// Standard output, or `rows.jsonl` in `folder` if that is a terminal.
-    pub fn start(folder: &Path, schema: Schema) -> Result<Self> {
-        let stdout = std::io::stdout();
-        let in_run_folder = stdout.is_terminal();
-        let name = if in_run_folder { folder.join("rows.jsonl") } else { "standard output".into() };
-        let file = match in_run_folder {
-            true => File::create(&name),
-            false => stdout.as_fd().try_clone_to_owned().map(File::from),
+    /// Standard output, or a file in `folder` if that is a terminal.
+    pub fn start(folder: &Path, version: Version) -> Result<Self> {
+        let (name, file) = match std::io::stdout().is_terminal() {
+            true => (folder.join(ROWS_FILE), File::create(folder.join(ROWS_FILE))),
+            false => ("standard output".into(), output::stdout()),
         };
-        Ok(Self { file: file.at(&name)?, name, in_run_folder, schema, line: Vec::new() })
+        let file = file.at(&name)?;
+        // Keeps `--resume` away. Several runs may append to one file.
+        let _ = file.try_lock_shared();
+        Ok(Self { file, name, version, plan: None })
     }
 
     /// Appends to `run`, whose rows go to the summarizer. All must come from the same binaries.
     pub fn resume(
         run: &Path,
-        schema: Schema,
+        version: Version,
         bench: &Bench,
         shard: &Option<String>,
         summarizer: &mut Summarizer,
     ) -> Result<(Self, Done)> {
         let engines: Vec<_> = bench.engines().iter().map(|engine| engine.identity()).collect();
         let git = mergeproof::sys::files::sha256_of_file(bench.git().bin()).ok();
-        let mut done = Done::new();
+        let (mut done, mut plan) = (Done::new(), None);
         let file = read::reopen(run, |record| {
             let row = record.row()?;
             let refuse = |what: &str| {
@@ -112,36 +72,41 @@ impl Output {
             }
             if done.insert((engine, row.id())) {
                 summarizer.add(&row);
+            } else {
+                summarizer.completeness.add(&record.brief);
             }
+            plan = row.run_plan;
             Ok(())
         })?;
-        Ok((
-            Self { file, name: run.to_owned(), in_run_folder: false, schema, line: Vec::new() },
-            done,
-        ))
+        let plan = plan
+            .map(|RunPlan { id, .. }| RunPlan { rows: summarizer.completeness.rows_of(&id), id });
+        Ok((Self { file, name: run.to_owned(), version, plan }, done))
     }
 
-    pub fn write(&mut self, row: &Row) -> Result<()> {
-        self.line.clear();
-        let encoded = match self.schema {
-            Schema::One => serde_json::to_writer(&mut self.line, &version1::to_json(row)),
-            Schema::Two => serde_json::to_writer(&mut self.line, row),
-        };
-        encoded.map_err(std::io::Error::from).at(&self.name)?;
-        // JSON allows these raw, but many readers of lines would end the row there.
-        if !self.line.is_ascii() {
-            for separator in ['\u{85}', '\u{2028}', '\u{2029}'] {
-                let escaped = format!("\\u{:04x}", separator as u32);
-                self.line = self.line.replace(separator.to_string(), escaped);
-            }
+    /// Takes the engine's label and the id of each row to come, and returns how many there are.
+    pub fn expect<'a>(&mut self, rows: impl Iterator<Item = (&'a str, String)>) -> usize {
+        let (mut digest, mut count) = (Sha256::new(), 0);
+        for (engine, id) in rows {
+            [engine, "\0", &id, "\0"].iter().for_each(|part| digest.update(part));
+            count += 1;
         }
-        self.line.push(b'\n');
-        let _whole_row = interrupt::defer();
-        self.file.write_all(&self.line).at(&self.name)
+        let fresh = || RunPlan { id: hex::encode(&digest.finalize()[..8]), rows: 0 };
+        self.plan.get_or_insert_with(fresh).rows += count;
+        count
     }
 
-    /// What the run's folder holds.
-    pub fn kept(&self) -> &'static str {
-        if self.in_run_folder { "rows.jsonl and evidence are" } else { "Evidence is" }
+    /// Leaves `row` as a reader will find it.
+    pub fn write(&mut self, row: &mut Row) -> Result<()> {
+        row.run_plan.clone_from(&self.plan);
+        let line = write::line(row, self.version);
+        let _whole_row = interrupt::defer();
+        self.file.write_all(&line).at(&self.name)
+    }
+}
+
+impl Drop for Output {
+    /// A shell may keep standard output open, and the lock with it.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
     }
 }

@@ -43,8 +43,13 @@ pub struct Args {
 }
 
 pub fn run(Command::Replay(args): Command) -> Result<Exit> {
-    args.common.spare(args.pairs.iter())?;
-    let Replay { cases, skipped, cut_short } = select(&args)?;
+    let repository = Repository::open(&args.repo, args.common.bench.git()?)?;
+    let mut files = args.common.bench.files();
+    for git_dir in repository.git_dirs() {
+        files.reads_repository(git_dir);
+    }
+    args.common.check_outputs(files.reads(&args.pairs))?;
+    let Replay { cases, skipped, cut_short } = select(&repository, &args)?;
     let (found, unfit) = (cases.len() + skipped.len(), skipped.len());
     let mut skipped: Vec<_> = skipped.into_iter().map(|(id, why)| (id, why.to_string())).collect();
     skipped.extend(cut_short.map(|why| ("older merges".to_owned(), why)));
@@ -59,8 +64,7 @@ pub fn run(Command::Replay(args): Command) -> Result<Exit> {
     Ok(exit)
 }
 
-fn select(args: &Args) -> Result<Replay> {
-    let repository = Repository::open(&args.repo)?;
+fn select(repository: &Repository, args: &Args) -> Result<Replay> {
     match (&args.pairs, &args.pair) {
         (Some(file), _) => repository.pairs_in(file, args.max_count),
         (_, Some(fields)) => {

@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 
-use mergeproof::Result;
 use mergeproof::report::bless::{self, Unmapped};
-use mergeproof::report::compare::Comparison;
+use mergeproof::report::compare::{Comparison, Tolerated};
 use mergeproof::report::digest::{Digest, Recorded};
 use mergeproof::report::html::Html;
 use mergeproof::report::junit::Junit;
 use mergeproof::report::known_bugs::{self, KnownBugs};
+use mergeproof::report::markdown;
+use mergeproof::report::results::Results;
 use mergeproof::report::row::Row;
-use mergeproof::report::{markdown, results};
-use mergeproof::sys::files::write_atomically;
+use mergeproof::sys::output::{WriteLock, write_atomically};
+use mergeproof::sys::overlap::FilesInUse;
+use mergeproof::{Error, Result};
 
-use super::output::refuse_to_overwrite;
 use super::{Exit, print, tell};
 
 #[derive(clap::Subcommand)]
@@ -72,6 +73,19 @@ pub struct CompareArgs {
     /// Print every change as JSON
     #[arg(long)]
     json: bool,
+    /// Do not count these as regressions
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "CHANGE,..")]
+    allow: Vec<Allow>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Allow {
+    /// A clean merge now conflicts where Git is clean
+    FalseConflict,
+    /// A case that had a verdict is now unsupported
+    Unsupported,
+    /// A case that had a verdict has no row
+    Missing,
 }
 
 #[derive(clap::Args)]
@@ -109,8 +123,11 @@ pub fn run(command: Command) -> Result<Exit> {
 
 fn report(args: &ReportArgs) -> Result<()> {
     let outputs = [&args.html, &args.junit, &args.markdown, &args.results];
-    for output in outputs.into_iter().flatten() {
-        refuse_to_overwrite(output, args.runs.iter().chain(&args.known_bugs))?;
+    let prints = outputs.iter().all(|output| output.is_none());
+    let mut files = FilesInUse::default();
+    files.reads(&args.runs).reads(&args.known_bugs).writes(outputs.into_iter().flatten())?;
+    if prints {
+        files.prints()?;
     }
     let known = KnownBugs::load_or_embedded(args.known_bugs.as_deref())?;
     let recorded = if args.known_bugs.is_some() { Recorded::Ignore } else { Recorded::Trust };
@@ -120,6 +137,8 @@ fn report(args: &ReportArgs) -> Result<()> {
         html.iter_mut().for_each(|(_, html)| html.add(counted));
         junit.iter_mut().for_each(|(_, junit)| junit.add(counted, &known));
     })?;
+    let pages = args.results.as_ref().map(|folder| Results::new(&digest, folder)).transpose()?;
+    files.writes(pages.iter().flat_map(Results::paths))?;
     if let Some((path, html)) = html {
         write_atomically(path, |out| html.write(&digest, out))?;
     }
@@ -129,10 +148,8 @@ fn report(args: &ReportArgs) -> Result<()> {
     if let Some(path) = &args.markdown {
         write_atomically(path, |out| out.write_all(markdown::report(&digest).as_bytes()))?;
     }
-    if let Some(folder) = &args.results {
-        results::write(&digest, folder)?;
-    }
-    if outputs.iter().all(|output| output.is_none()) {
+    pages.iter().try_for_each(Results::write)?;
+    if prints {
         print(markdown::report(&digest))?;
     }
     digest.warnings().iter().for_each(|warning| tell(format_args!("warning: {warning}")));
@@ -141,17 +158,33 @@ fn report(args: &ReportArgs) -> Result<()> {
 }
 
 fn compare(args: &CompareArgs) -> Result<Exit> {
-    let comparison = Comparison::of_runs(&args.old, &args.new)?;
+    FilesInUse::default().reads([&args.old, &args.new]).prints()?;
+    let tolerated = args.allow.iter().map(|allowed| match allowed {
+        Allow::FalseConflict => Tolerated::FalseConflict,
+        Allow::Unsupported => Tolerated::Unsupported,
+        Allow::Missing => Tolerated::Missing,
+    });
+    let comparison = Comparison::of_runs(&args.old, &args.new, &tolerated.collect::<Vec<_>>())?;
     if args.json {
         print_json(&comparison)?;
     } else {
         print(comparison.to_string())?;
     }
-    Ok(Exit::wrong_if(comparison.has_regressions()))
+    if comparison.compares_nothing() {
+        return Err(Error::Refused(
+            "nothing was compared: no case has a verdict in both runs".into(),
+        ));
+    }
+    if comparison.has_regressions() {
+        return Ok(Exit::SomethingWrong);
+    }
+    comparison.inconclusive.map_or(Ok(Exit::NothingWrong), |why| Err(Error::Refused(why)))
 }
 
 fn bless(args: &BlessArgs) -> Result<()> {
     let path = args.known_bugs.as_path();
+    FilesInUse::default().reads(&args.runs).updates(path)?;
+    let _turn = WriteLock::wait_for(path)?;
     let mut known = KnownBugs::load_or_embedded(path.exists().then_some(path))?;
     let unmapped = if args.no_drafts { Unmapped::Leave } else { Unmapped::Draft };
     let changes = bless::bless(&mut known, &args.runs, unmapped)?;
@@ -159,7 +192,7 @@ fn bless(args: &BlessArgs) -> Result<()> {
         tell(format_args!("{} is up to date", path.display()));
         return Ok(());
     }
-    bless::save(&known, path)?;
+    known.save(path)?;
     changes.iter().for_each(tell);
     tell(format_args!("Wrote {}. Review it, and give it to runs as --known-bugs.", path.display()));
     Ok(())

@@ -5,13 +5,16 @@ use std::path::PathBuf;
 use mergeproof::model::Case;
 use mergeproof::report::summary::{Summarizer, Summary};
 use mergeproof::report::version1;
+use mergeproof::report::write::Version;
 use mergeproof::run::{Runner, Slot};
-use mergeproof::source::{Catalog, Filter, Shard};
-use mergeproof::sys::files::write_atomically;
-use mergeproof::{Error, IoContext, Result};
+use mergeproof::source::{Catalog, Filter, Shard, scenario_files};
+use mergeproof::sys::output::write_atomically;
+use mergeproof::sys::overlap::FilesInUse;
+use mergeproof::{Error, Result};
 
 use super::bench::BenchArgs;
-use super::output::{Output, RunFolder, Schema, refuse_to_overwrite};
+use super::evidence::EvidenceFolder;
+use super::output::Output;
 use super::{Exit, print, progress, tell};
 
 const EXAMPLES: &str = "\
@@ -41,7 +44,7 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct Common {
     #[command(flatten)]
-    bench: BenchArgs,
+    pub bench: BenchArgs,
     /// Only the scenarios that match, or one direction of them: 'text/*/A-B'
     #[arg(long, value_name = "GLOB")]
     only: Vec<String>,
@@ -68,8 +71,22 @@ pub struct Common {
     schema: Schema,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Schema {
+    /// The Oak suite's names
+    #[value(name = "1")]
+    One,
+    #[value(name = "2")]
+    Two,
+}
+
 pub fn run(args: Args) -> Result<Exit> {
-    args.common.spare(args.resummarize.iter().chain(&args.scenarios))?;
+    let mut files = args.common.bench.files();
+    for path in &args.scenarios {
+        files.reads(scenario_files(path)?);
+    }
+
+    args.common.check_outputs(files.reads(&args.resummarize))?;
     match &args.resummarize {
         Some(past) => {
             args.common.conclude(&Summary::of_run(past, &args.common.bench.known_bugs()?)?)
@@ -94,11 +111,15 @@ pub fn execute(catalog: Catalog, args: &Common) -> Result<Exit> {
     let bench = &args.bench.open()?;
     let mut summarizer = Summarizer::new(&known_bugs);
     catalog.skipped.into_iter().for_each(|(group, reason)| summarizer.skipped_group(group, reason));
-    let folder = RunFolder::new_in(args.bench.workdir.as_deref())?;
+    let folder = EvidenceFolder::new(args.bench.workdir.as_deref(), &cases)?;
+    let version = match args.schema {
+        Schema::One => Version::One,
+        Schema::Two => Version::Two,
+    };
     let shard = args.shard.map(|shard| shard.to_string());
     let (mut output, done) = match &args.resume {
-        Some(run) => Output::resume(run, args.schema, &bench.bench, &shard, &mut summarizer)?,
-        None => (Output::start(folder.path(), args.schema)?, Default::default()),
+        Some(run) => Output::resume(run, version, &bench.bench, &shard, &mut summarizer)?,
+        None => (Output::start(folder.path(), version)?, Default::default()),
     };
 
     let invocations = args.bench.invocations();
@@ -115,25 +136,37 @@ pub fn execute(catalog: Catalog, args: &Common) -> Result<Exit> {
         },
         repro: &|slot: Slot| invocations[slot.engine].repro(slot),
     };
-    let bar = progress(cases.iter().flat_map(|case| runner.wanted_slots(case)).count());
-    runner.run(&cases, |row| {
+    let labels: Vec<_> =
+        bench.bench.engines().iter().map(|engine| engine.identity().label()).collect();
+    let slots = cases.iter().flat_map(|case| runner.wanted_slots(case));
+    let count = output.expect(slots.map(|slot| (labels[slot.engine].as_str(), slot.id())));
+    let bar = progress(count);
+    runner.run(&cases, |mut row| {
+        output.write(&mut row)?;
         summarizer.add(&row);
         bar.inc(1);
-        output.write(&row)
+        Ok(())
     })?;
     bar.finish_and_clear();
     let exit = args.conclude(&summarizer.finish());
-    if folder.path().read_dir().at(folder.path())?.next().is_some() {
-        tell(format_args!("{} in {}", output.kept(), folder.path().display()));
+    folder.describe().into_iter().for_each(tell);
+    if count == 0 {
+        tell(match done.is_empty() {
+            true => "Nothing to do: this shard holds none of the cases.",
+            false => "Nothing to do: the file has every row already.",
+        });
     }
     exit
 }
 
 impl Common {
-    /// Refuses a summary file that is one of `inputs`, or one of those that these options name.
-    pub fn spare<'a>(&'a self, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
-        let inputs = inputs.chain(&self.resume).chain(&self.bench.known_bugs);
-        self.summary.as_ref().map_or(Ok(()), |summary| refuse_to_overwrite(summary, inputs))
+    /// Refuses outputs that would replace one of `files`, or each other.
+    pub fn check_outputs(&self, files: &mut FilesInUse) -> Result<()> {
+        match &self.resume {
+            Some(run) => files.updates(run)?,
+            None => files.prints()?,
+        };
+        files.writes(&self.summary).map(drop)
     }
 
     fn chosen(
@@ -171,6 +204,6 @@ impl Common {
                 writeln!(out)
             })?;
         }
-        Ok(Exit::wrong_if(summary.failed(self.allow_known_bugs)))
+        Exit::of_summary(summary, self.allow_known_bugs)
     }
 }

@@ -1,5 +1,6 @@
 //! One row as a page for a terminal.
 
+use mergeproof::report::printable;
 use mergeproof::report::row::{CommitNode, FileVersion, FileVersions, MergeResult, Row};
 
 const COLUMN_LIMIT: usize = 28;
@@ -25,13 +26,6 @@ pub fn render(row: &Row) -> String {
     }
     page.extend(evidence.truncated.then(|| "(further commits or files are left out)".to_owned()));
     page.iter().map(|line| printable(line.trim_end()) + "\n").collect()
-}
-
-/// With control characters spelled out, so that content cannot steer the terminal.
-pub fn printable(text: &str) -> String {
-    let spelled =
-        |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
-    text.chars().map(spelled).collect()
 }
 
 fn commit_line(commit: &CommitNode, all: &[CommitNode]) -> String {

@@ -38,11 +38,7 @@ impl MergeTree {
                 "`driver:{command}` {why}; try `driver:mergiraf merge --git %O %A %B -p %P`"
             ))
         })?;
-        // Git lends a driver its own stdin and stdout, which carry the other merges of a batch.
-        let quiet = format!("{{ {driver}\n}} </dev/null >&2");
-        let git = Git::locate(Some(git_bin))?
-            .with_setting("merge.default", "tested")
-            .with_setting("merge.tested.driver", &quiet);
+        let git = Git::locate(Some(git_bin))?.with_driver(&driver);
         // A driver has no way to tell its version, so a digest tells two commands apart.
         let digest = format!("{:08x}", crc32fast::hash(command.as_bytes()));
         let identity = Identity {

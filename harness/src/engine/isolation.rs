@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::Command;
+
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ use super::exec::Pool;
 use super::exec::protocol::{Reply, Request, VERSION, Welcome, encode};
 use super::{Attempt, Capabilities, Engine, Identity, MergeInput, registry};
 use crate::model::{Failure, MergeOptions, Outcome, Repo, Trace};
+use crate::sys::process::outside_repository;
 
 /// Holds an index into `SERVED`.
 const ASKED: &str = "MERGEPROOF_SERVE_ENGINE";
@@ -52,7 +53,7 @@ pub fn isolate(engine: Arc<dyn Engine>) -> Arc<dyn Engine> {
 
 fn copies_of(program: PathBuf, index: usize) -> Pool {
     Pool::new(move || {
-        let mut command = Command::new("/bin/sh");
+        let mut command = outside_repository("/bin/sh");
         command.args(["-c", REDIRECT]).arg(&program).env(ASKED, index.to_string());
         command
     })

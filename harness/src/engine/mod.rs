@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Failure, Files, MergeOptions, ObjectId, Outcome, Repo, Script, Trace};
+use crate::sys::cutoff;
 
 pub mod exec;
 mod git;
@@ -78,11 +79,13 @@ impl MergeInput<'_> {
 
     /// A reason must read the same on every run, or no known bug could match it.
     fn without_repo_path(&self, mut failure: Failure) -> Failure {
-        let (Failure::Engine(why)
+        if let Failure::Engine(why)
         | Failure::Unsupported(why)
         | Failure::Setup(why)
-        | Failure::Harness(why)) = &mut failure;
-        *why = why.replace(&*self.repo.path().to_string_lossy(), "REPO");
+        | Failure::Harness(why) = &mut failure
+        {
+            *why = why.replace(&*self.repo.path().to_string_lossy(), "REPO");
+        }
         failure
     }
 }
@@ -100,7 +103,7 @@ impl Attempt {
     pub fn timed(merge: impl FnOnce(&mut Trace) -> Result<Outcome, Failure>) -> Self {
         let started = std::time::Instant::now();
         let mut trace = Trace::default();
-        let guarded = std::panic::AssertUnwindSafe(|| merge(&mut trace));
+        let guarded = std::panic::AssertUnwindSafe(|| unless_called_off(|| merge(&mut trace)));
         let result = std::panic::catch_unwind(guarded).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str);
             let message = message.or(panic.downcast_ref::<&str>().copied());
@@ -110,9 +113,17 @@ impl Attempt {
     }
 }
 
+/// What an adapter makes of a child that we stopped is no verdict.
+fn unless_called_off(merge: impl FnOnce() -> Result<Outcome, Failure>) -> Result<Outcome, Failure> {
+    let check = || if cutoff::has_passed() { Err(Failure::Skipped) } else { Ok(()) };
+    check()?;
+    let result = merge();
+    check().and(result)
+}
+
 impl From<Result<Outcome, Failure>> for Attempt {
     fn from(result: Result<Outcome, Failure>) -> Self {
-        Self::timed(|_| result)
+        Self { result, trace: Trace::default(), elapsed: Duration::ZERO }
     }
 }
 

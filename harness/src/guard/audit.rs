@@ -17,8 +17,9 @@ use super::review::Review;
 use super::shares::Shares;
 use super::target::Target;
 use super::timeline::Timeline;
-use super::{DEEPEN, Options, Repository};
-use crate::model::ObjectId;
+use super::{DEEPEN, Options};
+use crate::model::{ObjectId, SharedObjects};
+use crate::oracle::repository::UserRepository;
 use crate::{Error, Result};
 
 /// The threads divide a fixed amount of cache, so more would only read more twice.
@@ -27,13 +28,19 @@ const MOST_THREADS: usize = 4;
 /// Reviews each first-parent commit of `tip` that `since` lacks, as `guard` would have before it
 /// landed. A merge is also held against each of its other parents.
 pub fn audit(
-    repository: &Repository,
+    repository: &UserRepository,
     since: Option<ObjectId>,
     tip: ObjectId,
     options: &Options,
 ) -> Result<Report> {
-    let (objects, shallow) = (&repository.shared()?, &repository.shallow[..]);
+    let objects = &SharedObjects::open(repository.objects(), repository.hash())?;
+    let shallow = repository.shallow();
     let landings = &landings(&Past::new(&objects.store(MOST_THREADS), shallow), since, tip)?;
+    if landings.is_empty() && since != Some(tip) {
+        let message =
+            "the range holds no commit, since its end is older than its start; is it reversed?";
+        return Err(Error::Refused(message.into()));
+    }
     let store = objects.store(1);
     let config = &Config::of(&store, store.commit(tip)?.tree)?;
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
@@ -58,7 +65,11 @@ pub fn audit(
     })?;
     let past = &Past::new(&store, shallow);
     let timeline = Timeline::new(past, tip);
-    let mut report = Report { audited: Some(landings.len()), ..Report::default() };
+    let mut report = Report {
+        audited: Some(landings.len()),
+        nothing_to_do: landings.is_empty(),
+        ..Report::default()
+    };
     for (position, mut found) in BTreeMap::from_iter(reports.into_iter().flatten()) {
         for finding in found.findings.iter_mut().chain(&mut found.excused) {
             follow_up(past, &timeline, position, finding)?;

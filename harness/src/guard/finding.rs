@@ -13,6 +13,9 @@ pub struct Report {
     /// How many first-parent commits an audit read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audited: Option<usize>,
+    /// The branch or the range has no commit of its own.
+    #[serde(skip)]
+    pub nothing_to_do: bool,
 }
 
 impl Report {

@@ -17,11 +17,11 @@ pub mod format;
 mod hunks;
 mod lines;
 mod lock;
+mod merge;
 mod origin;
 mod past;
 mod renames;
 mod repair;
-mod repository;
 mod restore;
 mod review;
 mod said;
@@ -35,13 +35,13 @@ mod weigh;
 
 pub use audit::audit;
 pub use finding::{Aftermath, Detector, Evidence, Excerpt, Finding, Report, UndoneCommit};
-pub use repository::Repository;
 
 use self::config::Config;
 use self::past::Past;
 use self::review::Review;
 use self::timeline::Timeline;
 use crate::model::{ObjectId, Store};
+use crate::oracle::repository::UserRepository;
 use crate::{Error, Result};
 
 const DEEPEN: &str = "run `git fetch --unshallow`, or check out with `fetch-depth: 0`";
@@ -67,23 +67,23 @@ pub enum Messages {
 
 /// What merging `head` into `base` would undo of `base`'s work.
 pub fn guard(
-    repository: &Repository,
+    repository: &UserRepository,
     base: ObjectId,
     head: ObjectId,
     options: &Options,
 ) -> Result<Report> {
-    let store = repository.store();
-    let past = Past::new(&store, &repository.shallow);
+    let store = Store::reading(repository.objects(), repository.hash());
+    let past = Past::new(&store, repository.shallow());
     let fork = past.fork(base, head)?;
     if fork.bases.is_empty() {
-        let advice = match repository.shallow.is_empty() {
+        let advice = match repository.shallow().is_empty() {
             true => String::new(),
             false => format!(" in this shallow clone: {DEEPEN}"),
         };
         return Err(Error::Refused(format!("{base} and {head} have no merge base{advice}")));
     }
     if fork.theirs.is_empty() {
-        return Ok(Report::default());
+        return Ok(Report { nothing_to_do: true, ..Report::default() });
     }
     let config = Config::of(&store, past.commit(base)?.tree)?;
     let review = |past: &Past, merged| {
@@ -93,8 +93,8 @@ pub fn guard(
     let mut report = if fork.bases == [base] {
         review(&past, past.commit(head)?.tree)?
     } else {
-        let merged = repository.merge(base, head)?;
-        review(&Past::new(merged.repo.store(), &repository.shallow), merged.tree)?
+        let merged = merge::merge(repository, base, head)?;
+        review(&Past::new(merged.repo.store(), repository.shallow()), merged.tree)?
     };
     report.findings.sort_by_key(|finding| !finding.blocking);
     Ok(report)

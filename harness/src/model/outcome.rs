@@ -60,6 +60,9 @@ pub enum Failure {
     Setup(String),
     #[error("harness_failed:{0}")]
     Harness(String),
+    /// The merge was not wanted, or was called off. It never reaches a row.
+    #[error("skipped")]
+    Skipped,
 }
 
 impl From<crate::Error> for Failure {
@@ -72,7 +75,8 @@ impl From<Stopped> for Failure {
     fn from(stopped: Stopped) -> Self {
         match stopped {
             Stopped::Io(error) => Self::Harness(error.to_string()),
-            _ => Self::Engine(stopped.to_string()),
+            Stopped::CalledOff => Self::Skipped,
+            Stopped::TimedOut(_) | Stopped::Flooded => Self::Engine(stopped.to_string()),
         }
     }
 }

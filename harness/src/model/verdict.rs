@@ -25,6 +25,11 @@ impl Class {
         Self::HarnessError,
     ];
 
+    /// Whether the engine's answer was judged.
+    pub fn is_verdict(self) -> bool {
+        matches!(self, Self::EqualToGit | Self::DiffersButValid | Self::EngineWrong)
+    }
+
     /// Whether a row of this class makes a run fail.
     pub fn is_failure(self) -> bool {
         matches!(self, Self::EngineWrong | Self::HarnessError)

@@ -1,7 +1,9 @@
 //! The reference merge: `git merge-tree --write-tree`, many merges to a process.
 
 pub(crate) mod attributes;
+mod driver;
 pub mod output;
+pub mod repository;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,6 +17,7 @@ use crate::{Error, Result};
 
 const OLDEST: GitVersion = GitVersion(2, 38);
 const FIRST_WITH_STDIN: GitVersion = GitVersion(2, 39);
+const FIRST_TO_SEE_DRIVER_CRASH: GitVersion = GitVersion(2, 42);
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A Git that can merge trees.
@@ -23,7 +26,7 @@ pub struct Git {
     bin: PathBuf,
     version: String,
     release: GitVersion,
-    settings: Vec<String>,
+    driver: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,15 +58,14 @@ impl Git {
                 Err(refuse(format!("is Git {version}, which lacks `merge-tree --write-tree`")))
             }
             Some((version, release)) => {
-                Ok(Self { bin, version: version.to_owned(), release, settings: Vec::new() })
+                Ok(Self { bin, version: version.to_owned(), release, driver: None })
             }
         }
     }
 
-    /// The same Git with one more `-c key=value` on every merge.
-    pub fn with_setting(mut self, key: &str, value: &str) -> Self {
-        self.settings.push(format!("{key}={value}"));
-        self
+    /// The same Git with `command` as the merge driver of every file.
+    pub fn with_driver(self, command: &str) -> Self {
+        Self { driver: Some(command.to_owned()), ..self }
     }
 
     pub fn bin(&self) -> &Path {
@@ -116,9 +118,14 @@ impl Session<'_> {
     fn answer(&self, requests: &[Request]) -> Vec<Answer> {
         let mut answers: Vec<Answer> = Vec::with_capacity(requests.len());
         while answers.len() < requests.len() {
-            let rest = &requests[answers.len()..];
             if self.git.release >= FIRST_WITH_STDIN {
-                answers.extend(self.together(rest).into_iter().map(Ok));
+                match self.together(&requests[answers.len()..]) {
+                    Ok(outcomes) => answers.extend(outcomes.into_iter().map(Ok)),
+                    // Any of them may be at fault, and so may all.
+                    Err(_) => {
+                        answers.extend(requests[answers.len()..].iter().map(|it| self.alone(it)))
+                    }
+                }
             }
             // A Git that dies loses the answers in its buffer, so the next merge need not be the
             // one at fault. Go one at a time until that one is found.
@@ -132,22 +139,15 @@ impl Session<'_> {
         answers
     }
 
-    /// As many answers as Git gave before it stopped.
-    fn together(&self, requests: &[Request]) -> Vec<Outcome> {
+    /// As many answers as Git gave before it stopped. An error if none of them can be trusted.
+    fn together(&self, requests: &[Request]) -> Result<Vec<Outcome>, Failure> {
         let lines = requests.iter().map(|request| format!("{} {}\n", request.ours, request.theirs));
-        let input = lines.collect::<String>();
-        let Ok(finished) =
-            process::run(self.command().arg("--stdin"), input.as_bytes(), self.timeout)
-        else {
-            return Vec::new();
-        };
-        output::parse_batch(&finished.stdout).take(requests.len()).collect()
+        let finished = self.run(&["--stdin".to_owned()], &lines.collect::<String>())?;
+        Ok(output::parse_batch(&finished.stdout).take(requests.len()).collect())
     }
 
     fn alone(&self, request: &Request) -> Answer {
-        let mut command = self.command();
-        command.args([request.ours, request.theirs].map(|id| id.to_string()));
-        let finished = process::run(&mut command, b"", self.timeout)?;
+        let finished = self.run(&[request.ours, request.theirs].map(|id| id.to_string()), "")?;
         let outcome =
             finished.status.code().and_then(|code| output::parse_single(&finished.stdout, code));
         outcome.ok_or_else(|| {
@@ -159,7 +159,25 @@ impl Session<'_> {
         })
     }
 
+    fn run(&self, args: &[String], input: &str) -> Result<process::Output, Failure> {
+        let mut command = self.command();
+        let log =
+            self.git.driver.as_ref().map(|_| driver::Log::attach(&mut command, self.repo.path()));
+        let log = log.transpose()?;
+        let finished = process::run(command.args(args), input.as_bytes(), self.timeout)?;
+        // Git 2.42 and later die with the driver, and say so themselves.
+
+        if let Some(log) = log
+            && self.git.release < FIRST_TO_SEE_DRIVER_CRASH
+            && log.shows_crash()?
+        {
+            return Err(Failure::Engine(format!("the driver crashed: {}", tail(&finished.stderr))));
+        }
+        Ok(finished)
+    }
+
     fn command(&self) -> std::process::Command {
+        let settings = self.git.driver.iter().flat_map(|command| driver::settings(command));
         let mut command = process::isolated(&self.git.bin);
         command
             .current_dir(self.work_tree)
@@ -169,7 +187,7 @@ impl Session<'_> {
             .env("GIT_ATTR_NOSYSTEM", "1")
             .arg("-c")
             .arg(format!("merge.directoryRenames={}", self.options.directory_renames))
-            .args(self.git.settings.iter().flat_map(|setting| ["-c", setting]))
+            .args(settings.flat_map(|setting| ["-c".to_owned(), setting]))
             // `--messages` gives clean and conflicted answers one shape.
             .args([
                 "merge-tree",

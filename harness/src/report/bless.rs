@@ -1,7 +1,7 @@
 //! Brings known bugs up to date with a run. It changes no pattern and no scope.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::digest::{Digest, Recorded};
 use super::findings::Finding;
@@ -10,7 +10,7 @@ use super::reason;
 use super::row::Row;
 use super::summary::Summary;
 use super::table::{one_line, rows};
-use crate::sys::files::write_atomically;
+
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +41,10 @@ pub fn bless(known: &mut KnownBugs, runs: &[PathBuf], unmapped: Unmapped) -> Res
             draft.pins.entry(row.engine.label()).or_default().insert(counted.id.clone());
         }
     })?;
+    // Its pins would all seem to have vanished.
+    if let Some(why) = digest.summary.unjudged_engines().next() {
+        return Err(Error::Refused(why));
+    }
     let repin = |bug| repin(bug, &digest.summary);
     let mut changes: Vec<_> = known.bugs.iter_mut().flat_map(repin).collect();
     let filed = known.bugs.len();
@@ -51,13 +55,6 @@ pub fn bless(known: &mut KnownBugs, runs: &[PathBuf], unmapped: Unmapped) -> Res
         known.bugs.push(bug);
     }
     Ok(changes.iter().map(|change| one_line(change)).collect())
-}
-
-pub fn save(known: &KnownBugs, path: &Path) -> Result<()> {
-    write_atomically(path, |out| {
-        serde_json::to_writer_pretty(&mut *out, known)?;
-        out.write_all(b"\n")
-    })
 }
 
 /// Pins the rows that show the bug and drops those that ran without it. The rest stay.

@@ -20,14 +20,25 @@ pub struct Brief<'a> {
     pub group: Cow<'a, str>,
     pub engine: Release<'a>,
     pub shard: Option<Cow<'a, str>>,
+    pub run_plan: Option<Planned<'a>>,
     pub class: Class,
     pub reasons: Cow<'a, [String]>,
     pub oracle_suspect: bool,
     pub laws: Laws,
+    /// Whether the engine's merge was clean, if the row says.
+    pub clean: Option<bool>,
+}
+
+/// A [`RunPlan`](super::row::RunPlan), borrowed from its line.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Planned<'a> {
+    #[serde(borrow)]
+    pub id: Cow<'a, str>,
+    pub rows: usize,
 }
 
 /// An engine at one version. It displays as [`Identity::label`].
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub struct Release<'a> {
     #[serde(borrow)]
@@ -37,9 +48,11 @@ pub struct Release<'a> {
 }
 
 impl<'a> Release<'a> {
-    pub fn from_label(label: &'a str) -> Self {
-        let (name, version) = label.rsplit_once('@').unwrap_or((label, ""));
-        Self { name: name.into(), version: version.into() }
+    /// The release of the engine `name` that `label` stands for. Either part may hold an `@`.
+    pub fn from_label(label: &'a str, name: &'a str) -> Option<Self> {
+        let rest = label.strip_prefix(name)?;
+        let version = if rest.is_empty() { rest } else { rest.strip_prefix('@')? };
+        Some(Self { name: name.into(), version: version.into() })
     }
 
     pub(super) fn numbers(&self) -> Vec<u64> {
@@ -86,11 +99,19 @@ struct Written<'a> {
     engine: Option<Release<'a>>,
     shard: Option<String>,
     #[serde(borrow)]
+    run_plan: Option<Planned<'a>>,
+    #[serde(borrow)]
     class: Cow<'a, str>,
     reasons: Option<Vec<String>>,
     #[serde(default)]
     oracle_suspect: bool,
     laws: Option<Laws>,
+    engine_result: Option<Cleanness>,
+}
+
+#[derive(Deserialize)]
+struct Cleanness {
+    clean: Option<bool>,
 }
 
 impl<'a> Brief<'a> {
@@ -129,10 +150,12 @@ impl<'a> Brief<'a> {
             group: row.group,
             engine: row.engine.ok_or_else(|| Error::missing_field("engine"))?,
             shard: row.shard.map(Cow::Owned),
+            run_plan: row.run_plan,
             class,
             reasons: reasons.into(),
             oracle_suspect: row.oracle_suspect,
             laws: row.laws.unwrap_or_default(),
+            clean: row.engine_result.and_then(|result| result.clean),
         };
         Ok((row.merge_suite_schema_version, brief))
     }
@@ -152,10 +175,15 @@ impl<'a> From<&'a Row> for Brief<'a> {
             group: (&row.group).into(),
             engine: (&row.engine).into(),
             shard: row.shard.as_deref().map(Cow::Borrowed),
+            run_plan: row
+                .run_plan
+                .as_ref()
+                .map(|plan| Planned { id: (&plan.id).into(), rows: plan.rows }),
             class: row.class,
             reasons: (&row.reasons).into(),
             oracle_suspect: row.oracle_suspect,
             laws: row.laws,
+            clean: row.engine_result.as_ref().and_then(|result| result.clean),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What changed between two runs.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
@@ -8,9 +9,11 @@ use std::path::Path;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::brief::Release;
+use super::brief::{Brief, Release};
+use super::completeness::{Completeness, Shards};
 use super::read::each_record;
 use super::reason;
+use super::summary::NOTHING_JUDGED;
 use super::table::{one_line, section, shortened};
 use crate::Result;
 use crate::model::Class;
@@ -22,6 +25,19 @@ const LISTED: usize = 20;
 #[derive(Debug, Serialize)]
 pub struct Comparison {
     pub engines: Vec<Pairing>,
+    /// The rows and shards that either run lacks, a sentence each.
+    pub warnings: Vec<String>,
+    /// Why finding no regression would not make this a success.
+    #[serde(skip)]
+    pub inconclusive: Option<String>,
+}
+
+/// A step back that the user accepts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tolerated {
+    FalseConflict,
+    Unsupported,
+    Missing,
 }
 
 /// An engine of the old run and its counterpart in the new one.
@@ -30,6 +46,8 @@ pub struct Pairing {
     pub old: Option<String>,
     pub new: Option<String>,
     pub unchanged: usize,
+    /// Cases with a verdict in both runs.
+    pub compared: usize,
     #[serde(flatten)]
     pub changes: BTreeMap<Kind, Vec<Change>>,
 }
@@ -37,9 +55,9 @@ pub struct Pairing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
-    /// Wrong or a harness error now, and neither before.
+    /// Newly wrong, newly a false conflict, or without the verdict that it had.
     Regressions,
-    /// Wrong before and right now. To become unsupported or a harness error is no fix.
+    /// Wrong before and right now. A false conflict is no fix.
     Fixes,
     ChangedClasses,
     ChangedReasons,
@@ -71,107 +89,189 @@ pub struct Verdict {
     pub class: Class,
     pub reasons: Box<[String]>,
     pub scenario_version: u32,
+    /// The engine conflicts where Git is clean.
+    pub false_conflict: bool,
+    #[serde(skip)]
+    conflicts: bool,
 }
 
 type Cases = HashMap<Box<str>, Verdict>;
-type Run = Vec<(Release<'static>, Cases)>;
+
+struct EngineRows {
+    release: Release<'static>,
+    cases: Cases,
+    shards: Shards,
+}
+
+#[derive(Default)]
+struct Run {
+    engines: Vec<EngineRows>,
+    completeness: Completeness,
+}
 
 impl Comparison {
-    pub fn of_runs(old: &Path, new: &Path) -> Result<Self> {
-        let (old, new) = std::thread::scope(|scope| {
-            let old = scope.spawn(|| read(old));
-            let new = read(new);
+    pub fn of_runs(old: &Path, new: &Path, tolerated: &[Tolerated]) -> Result<Self> {
+        let (before, after) = std::thread::scope(|scope| {
+            let old = scope.spawn(|| Run::read(old));
+            let new = Run::read(new);
             (old.join().expect("reading does not panic"), new)
         });
-        Ok(Self { engines: pair_engines(old?, new?) })
+        let (before, after) = (before?, after?);
+        let engines = pair_engines(&before.engines, &after.engines, tolerated);
+        let warnings = before.warnings(old).chain(after.warnings(new)).collect();
+        let cut_short = after.completeness.cut_short().pop().map(|cut| cut.to_string());
+        let inconclusive =
+            after.unjudged().or(cut_short.filter(|_| !tolerated.contains(&Tolerated::Missing)));
+        let inconclusive = inconclusive.map(|why| one_line(&format!("{}: {why}", new.display())));
+        Ok(Self { engines, warnings, inconclusive })
     }
 
     pub fn has_regressions(&self) -> bool {
         self.engines.iter().any(|pairing| !pairing.changes[&Kind::Regressions].is_empty())
     }
+
+    pub fn compares_nothing(&self) -> bool {
+        self.engines.iter().all(|pairing| pairing.compared == 0)
+    }
 }
 
-/// Of two rows for one case, the worse counts.
-fn read(path: &Path) -> Result<Run> {
-    let mut run = Run::new();
-    each_record(&[path], |record| {
-        let row = &record.brief;
-        let seen = run.iter().position(|(engine, _)| *engine == row.engine);
-        let index = seen.unwrap_or_else(|| {
-            run.push((row.engine.owned(), Cases::default()));
-            run.len() - 1
+impl Run {
+    /// Of two rows for one case, the worse counts.
+    fn read(path: &Path) -> Result<Self> {
+        let mut run = Self::default();
+        each_record(&[path], |record| {
+            let row = &record.brief;
+            run.completeness.add(row);
+            let seen = run.engines.iter().position(|engine| engine.release == row.engine);
+            let index = seen.unwrap_or_else(|| {
+                let (cases, shards) = Default::default();
+                run.engines.push(EngineRows { release: row.engine.owned(), cases, shards });
+                run.engines.len() - 1
+            });
+            run.engines[index].shards.add(row);
+            let verdict = Verdict::of(row);
+            match run.engines[index].cases.entry(row.id().into()) {
+                Entry::Occupied(mut kept) if kept.get().severity() < verdict.severity() => {
+                    _ = kept.insert(verdict)
+                }
+                Entry::Occupied(_) => {}
+                Entry::Vacant(free) => _ = free.insert(verdict),
+            }
+            Ok(())
+        })?;
+        run.engines.sort_by_key(|engine| engine.release.to_string());
+        Ok(run)
+    }
+
+    fn warnings(&self, path: &Path) -> impl Iterator<Item = String> {
+        let shards = self.engines.iter().flat_map(|engine| {
+            engine.shards.missing().map(|why| format!("{}: {why}", engine.release))
         });
-        let (class, scenario_version) = (row.class, row.scenario_version);
-        let verdict = || Verdict { class, reasons: (*row.reasons).into(), scenario_version };
-        let kept = run[index].1.entry(row.id().into()).or_insert_with(verdict);
-        if super::severity(class) > super::severity(kept.class) {
-            *kept = verdict();
-        }
-        Ok(())
-    })?;
-    run.sort_by_key(|(engine, _)| engine.to_string());
-    Ok(run)
+        let cut_short = self.completeness.cut_short().into_iter().map(|cut| cut.to_string());
+        shards.chain(cut_short).map(|why| one_line(&format!("{}: {why}", path.display())))
+    }
+
+    fn unjudged(&self) -> Option<String> {
+        let is_unjudged =
+            |engine: &&EngineRows| !engine.cases.values().any(|it| it.class.is_verdict());
+        self.engines
+            .iter()
+            .find(is_unjudged)
+            .map(|engine| format!("{}: {NOTHING_JUDGED}", engine.release))
+    }
 }
 
 /// Each new engine is compared with the same release, or else with the latest of its name, or
 /// else, if both runs have a single engine, with that one.
-fn pair_engines(old: Run, new: Run) -> Vec<Pairing> {
+fn pair_engines(old: &[EngineRows], new: &[EngineRows], tolerated: &[Tolerated]) -> Vec<Pairing> {
     let counterpart = |engine: &Release| {
-        let named = (0..old.len()).filter(|&index| old[index].0.name == engine.name);
-        let best = named.max_by_key(|&index| (old[index].0 == *engine, old[index].0.numbers()));
+        let named = (0..old.len()).filter(|&index| old[index].release.name == engine.name);
+        let best = named
+            .max_by_key(|&index| (old[index].release == *engine, old[index].release.numbers()));
         best.or((old.len() == 1 && new.len() == 1).then_some(0))
     };
-    let chosen: Vec<_> = new.iter().map(|(engine, _)| counterpart(engine)).collect();
-    let kept = chosen.iter().zip(&new).map(|(&index, new)| (index.map(|at| &old[at]), Some(new)));
+    let chosen: Vec<_> = new.iter().map(|engine| counterpart(&engine.release)).collect();
+    let kept = chosen.iter().zip(new).map(|(&index, new)| (index.map(|at| &old[at]), Some(new)));
     let gone = (0..old.len()).filter(|&index| !chosen.contains(&Some(index)));
     let pairs = kept.chain(gone.map(|index| (Some(&old[index]), None)));
-    pairs.map(|(old, new)| Pairing::new(old, new)).collect()
+    pairs.map(|(old, new)| Pairing::new(old, new, tolerated)).collect()
 }
 
 impl Pairing {
-    fn new(old: Option<&(Release, Cases)>, new: Option<&(Release, Cases)>) -> Self {
+    fn new(old: Option<&EngineRows>, new: Option<&EngineRows>, tolerated: &[Tolerated]) -> Self {
         let none = Cases::default();
-        let [before, after] = [old, new].map(|side| side.map_or(&none, |(_, cases)| cases));
+        let [before, after] = [old, new].map(|side| side.map_or(&none, |engine| &engine.cases));
         let mut changes = BTreeMap::from(TITLES.map(|(kind, _)| (kind, Vec::new())));
         let mut note = |kind, row: &str, old: Option<&Verdict>, new: Option<&Verdict>| {
             let change = Change { row: row.into(), old: old.cloned(), new: new.cloned() };
             changes.entry(kind).or_default().push(change);
         };
-        let mut unchanged = 0;
+        let (mut unchanged, mut compared) = (0, 0);
         for (row, new) in after {
             let old = before.get(row);
-            match old.map_or(Some(Kind::Added), |old| kind_of_change(old, new)) {
+            compared += usize::from(old.is_some_and(|old| old.compares_with(new)));
+            match old.map_or(Some(Kind::Added), |old| kind_of_change(old, new, tolerated)) {
                 Some(kind) => note(kind, row, old, Some(new)),
                 None => unchanged += 1,
             }
         }
         for (row, old) in before.iter().filter(|(row, _)| !after.contains_key(*row)) {
-            note(Kind::Removed, row, Some(old), None);
+            let is_loss = old.class.is_verdict() && !tolerated.contains(&Tolerated::Missing);
+            note(if is_loss { Kind::Regressions } else { Kind::Removed }, row, Some(old), None);
         }
         for changes in changes.values_mut() {
             changes.sort_unstable_by(|a, b| a.order().cmp(&b.order()));
         }
-        let [old, new] = [old, new].map(|side| side.map(|(engine, _)| engine.to_string()));
-        Self { old, new, unchanged, changes }
+        let [old, new] = [old, new].map(|side| side.map(|engine| engine.release.to_string()));
+        Self { old, new, unchanged, compared, changes }
     }
 }
 
-fn kind_of_change(old: &Verdict, new: &Verdict) -> Option<Kind> {
-    use Class::{DiffersButValid, EngineWrong, EqualToGit, HarnessError};
+fn kind_of_change(old: &Verdict, new: &Verdict, tolerated: &[Tolerated]) -> Option<Kind> {
+    use Class::{DiffersButValid, EngineUnsupported, EngineWrong, EqualToGit, HarnessError};
+    let counts = |step_back| !tolerated.contains(&step_back);
     match (old.class, new.class) {
         _ if old.scenario_version != new.scenario_version => Some(Kind::Redefined),
+        (EqualToGit | DiffersButValid, DiffersButValid)
+            if !old.conflicts && new.false_conflict && counts(Tolerated::FalseConflict) =>
+        {
+            Some(Kind::Regressions)
+        }
         (old_class, new_class) if old_class == new_class => {
             let differ = old.reasons != new.reasons && old.stable_reasons() != new.stable_reasons();
             differ.then_some(Kind::ChangedReasons)
         }
-        (EngineWrong, EqualToGit | DiffersButValid) => Some(Kind::Fixes),
-        (EngineWrong | HarnessError, _) => Some(Kind::ChangedClasses),
+        (EngineWrong, EqualToGit | DiffersButValid) if !new.false_conflict => Some(Kind::Fixes),
+        (HarnessError, _) => Some(Kind::ChangedClasses),
         (_, EngineWrong | HarnessError) => Some(Kind::Regressions),
+        (_, EngineUnsupported) if counts(Tolerated::Unsupported) => Some(Kind::Regressions),
         _ => Some(Kind::ChangedClasses),
     }
 }
 
 impl Verdict {
+    fn of(row: &Brief) -> Self {
+        let false_conflict = row.laws.false_conflict == Some(true)
+            || row.reasons.iter().any(|reason| reason == "engine_conflicts_where_git_clean");
+        Self {
+            class: row.class,
+            reasons: (*row.reasons).into(),
+            scenario_version: row.scenario_version,
+            false_conflict,
+            conflicts: false_conflict || row.clean == Some(false),
+        }
+    }
+
+    fn severity(&self) -> (u8, bool) {
+        (super::severity(self.class), self.false_conflict)
+    }
+
+    fn compares_with(&self, other: &Self) -> bool {
+        self.class.is_verdict()
+            && other.class.is_verdict()
+            && self.scenario_version == other.scenario_version
+    }
+
     fn stable_reasons(&self) -> BTreeSet<Cow<'_, str>> {
         self.reasons.iter().map(|reason| reason::stable(reason)).collect()
     }
@@ -191,13 +291,15 @@ impl fmt::Display for Change {
             [] => verdict.class.to_string(),
             reasons => format!("{} ({})", verdict.class, shortened(reasons)),
         };
-        let sides: Vec<_> = self.old.iter().chain(&self.new).map(describe).collect();
+        let mut sides: Vec<_> = self.old.iter().chain(&self.new).map(describe).collect();
+        sides.extend(self.new.is_none().then(|| "missing".to_owned()));
         write!(out, "{}  {}", self.row, sides.join(" -> "))
     }
 }
 
 impl fmt::Display for Comparison {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.warnings.iter().try_for_each(|warning| writeln!(out, "warning: {warning}"))?;
         for (index, pairing) in self.engines.iter().enumerate() {
             let [old, new] =
                 [&pairing.old, &pairing.new].map(|it| one_line(it.as_deref().unwrap_or("(none)")));

@@ -5,12 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::brief::Brief;
+use super::completeness::Shards;
 use super::reason;
 use super::table::rows;
 use crate::model::Class;
-
-/// The most missing shards that a warning names.
-const NAMED_SHARDS: usize = 20;
 
 #[derive(Default)]
 pub struct Coverage {
@@ -18,8 +16,7 @@ pub struct Coverage {
     pub groups: BTreeMap<String, usize>,
     /// Unsupported rows, by the kind of their reason.
     pub unsupported: BTreeMap<String, usize>,
-    /// The K seen for each N of `K/N`.
-    shards: BTreeMap<u32, BTreeSet<u32>>,
+    pub shards: Shards,
     /// The classes and signatures seen for each row id.
     verdicts: HashMap<String, Vec<(Class, String)>>,
     /// Rows that came again, by the shard they came from.
@@ -30,9 +27,7 @@ pub struct Coverage {
 impl Coverage {
     /// Returns whether the row is news: its case has not been seen with this verdict.
     pub(super) fn add(&mut self, id: &str, row: &Brief) -> bool {
-        if let Some((index, count)) = row.shard.as_deref().and_then(parse_shard) {
-            self.shards.entry(count).or_default().insert(index);
-        }
+        self.shards.add(row);
         let verdict = (row.class, reason::signature(&row.reasons));
         let seen = self.verdicts.entry(id.to_owned()).or_default();
         if !seen.is_empty() {
@@ -50,21 +45,6 @@ impl Coverage {
         true
     }
 
-    /// A sentence for each set of shards that is not whole.
-    pub fn missing_shards(&self) -> impl Iterator<Item = String> {
-        self.shards.iter().filter_map(|(&count, seen)| {
-            let missing = (1..=count).filter(|index| !seen.contains(index)).take(NAMED_SHARDS);
-            let named: Vec<_> = missing.map(|index| format!("{index}/{count}")).collect();
-            let list = named.join(", ");
-            match count as usize - seen.len() {
-                0 => None,
-                1 => Some(format!("shard {list} is missing")),
-                2..=NAMED_SHARDS => Some(format!("shards {list} are missing")),
-                all => Some(format!("{all} shards are missing, first {list}")),
-            }
-        })
-    }
-
     /// A sentence for each way in which rows came twice.
     pub fn repeats(&self) -> impl Iterator<Item = String> {
         let repeated = self.repeated.iter().map(|(shard, &count)| {
@@ -80,10 +60,4 @@ impl Coverage {
         });
         repeated.chain(contradicted)
     }
-}
-
-fn parse_shard(text: &str) -> Option<(u32, u32)> {
-    let (index, count) = text.split_once('/')?;
-    let (index, count) = (index.parse().ok()?, count.parse().ok()?);
-    (1..=count).contains(&index).then_some((index, count))
 }

@@ -8,7 +8,7 @@ use super::findings::{Finding, Findings};
 use super::known_bugs::{Bug, KnownBugs};
 use super::read::each_record;
 use super::row::Row;
-use super::summary::{Summarizer, Summary};
+use super::summary::{NOTHING_JUDGED, Summarizer, Summary};
 use super::table::one_line;
 use crate::Result;
 use crate::model::Class;
@@ -52,6 +52,7 @@ impl Digest {
         let mut oracles = BTreeSet::new();
         each_record(runs, |record| {
             let (brief, id) = (&record.brief, record.brief.id());
+            summarizer.completeness.add(brief);
             if !coverage.entry(brief.engine.to_string()).or_default().add(&id, brief) {
                 return Ok(());
             }
@@ -72,15 +73,26 @@ impl Digest {
         Ok(Self { summary: summarizer.finish(), findings: findings.finish(), coverage, oracles })
     }
 
-    /// Missing shards and doubled rows, a sentence each.
+    /// Missing and doubled rows, a sentence each.
     pub fn warnings(&self) -> Vec<String> {
         self.coverage.keys().flat_map(|label| self.warnings_for(label)).collect()
     }
 
     pub fn warnings_for(&self, label: &str) -> impl Iterator<Item = String> {
-        let coverage = &self.coverage[label];
-        let sentences = coverage.missing_shards().chain(coverage.repeats());
+        let sentences = self.gaps(label).chain(self.coverage[label].repeats());
         sentences.map(move |sentence| one_line(&format!("{label}: {sentence}")))
+    }
+
+    /// A sentence for each reason why the engine's rows say less than they were meant to.
+    pub fn gaps(&self, label: &str) -> impl Iterator<Item = String> {
+        let cut = self
+            .summary
+            .runs_cut_short
+            .iter()
+            .filter(move |run| run.engines.iter().any(|it| it == label));
+        let unjudged =
+            (self.summary.engines[label].judged() == 0).then(|| NOTHING_JUDGED.to_owned());
+        self.coverage[label].shards.missing().chain(cut.map(ToString::to_string)).chain(unjudged)
     }
 
     pub fn oracle_versions(&self) -> String {
@@ -90,7 +102,11 @@ impl Digest {
     /// How many distinct bugs there are, in words.
     pub fn headline(&self) -> String {
         let new = self.findings.iter().filter(|finding| finding.known.is_none()).count();
+        let judged = self.summary.total.judged();
+        let has_gaps = self.coverage.keys().any(|label| self.gaps(label).next().is_some());
         match self.findings.len() {
+            0 if judged == 0 => "No merge was judged".to_owned(),
+            0 if has_gaps => format!("Incomplete, with nothing wrong among {judged} judged"),
             0 => "No wrong merge".to_owned(),
             1 => format!("1 distinct bug, {}", if new == 1 { "new" } else { "known" }),
             all => format!("{all} distinct bugs, {new} new"),

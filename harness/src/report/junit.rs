@@ -36,10 +36,10 @@ impl Junit {
         for (label, mut tests) in self.tests {
             tests.sort_by(|a, b| a.name.as_str().cmp(b.name.as_str()));
             // A run with a hole in it must not look green.
-            for sentence in digest.coverage[&label].missing_shards() {
+            for sentence in digest.gaps(&label) {
                 let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-                status.set_message(sentence);
-                tests.push(TestCase::new("every shard is present", status));
+                status.set_message(one_line(&sentence));
+                tests.push(TestCase::new("the run is complete", status));
             }
             let mut suite = TestSuite::new(one_line(&label));
             suite.add_test_cases(tests);

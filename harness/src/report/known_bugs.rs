@@ -13,6 +13,7 @@ use super::row::Row;
 use crate::engine::Identity;
 use crate::model::Class;
 use crate::sys::files::read_text;
+use crate::sys::output::write_readable;
 use crate::{Error, Result};
 
 pub const FILE_NAME: &str = "known_bugs.json";
@@ -125,7 +126,13 @@ impl KnownBugs {
         path.map_or_else(|| Ok(Self::embedded()), Self::load)
     }
 
-    pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
+    /// Refuses to write what [`KnownBugs::load`] would not read.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let text = serde_json::to_string_pretty(self).expect("our maps have text for keys") + "\n";
+        write_readable(path, &text, SIZE_LIMIT, |text| Self::parse(text, path))
+    }
+
+    fn parse(text: &str, path: &Path) -> Result<Self> {
         if text.trim().is_empty() {
             return Ok(Self::default());
         }
@@ -210,16 +217,19 @@ impl Bug {
     /// the nearest earlier one, or else of the nearest later one.
     pub fn nearest_pins(&self, engine: &Release) -> Option<(&String, &BTreeSet<String>)> {
         let own = self.expected_rows.get_key_value(&engine.to_string());
-        let of_engine = |(label, _): &(&String, _)| Release::from_label(label).name == engine.name;
-        let version = |(label, _): &(&String, _)| Release::from_label(label).numbers();
-        let mut pins: Vec<_> = self.expected_rows.iter().filter(of_engine).collect();
+        let version =
+            |(label, _): &(&String, _)| Some(Release::from_label(label, &engine.name)?.numbers());
+        let mut pins: Vec<_> =
+            self.expected_rows.iter().filter(|pins| version(pins).is_some()).collect();
         pins.sort_by_key(version);
-        let earlier = pins.iter().rfind(|pins| version(pins) <= engine.numbers());
+        let earlier = pins.iter().rfind(|pins| version(pins) <= Some(engine.numbers()));
         own.or(earlier.or(pins.first()).copied())
     }
 
     fn fault(&self) -> Option<String> {
-        let is_foreign = |label: &&String| !self.is_filed_under(&Release::from_label(label));
+        let is_foreign = |label: &&String| {
+            self.engines.iter().all(|name| Release::from_label(label, name).is_none())
+        };
         let mut bounds = self.since.iter().chain(&self.fixed_in);
         if self.engines.is_empty() || self.reason_patterns.is_empty() {
             Some("needs at least one of `engines` and of `reason_patterns`".into())

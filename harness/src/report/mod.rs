@@ -6,6 +6,7 @@
 pub mod bless;
 pub mod brief;
 pub mod compare;
+pub mod completeness;
 pub mod coverage;
 pub mod digest;
 pub mod findings;
@@ -21,7 +22,9 @@ pub mod summary;
 mod table;
 pub mod tally;
 pub mod version1;
+pub mod write;
 
+pub use self::table::one_line as printable;
 use crate::model::Class;
 
 /// The more a class needs a person's attention, the higher.

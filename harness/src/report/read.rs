@@ -7,6 +7,7 @@ use std::path::Path;
 use super::brief::Brief;
 use super::row::Row;
 use super::version1;
+use crate::sys::output::refuse_if_busy;
 use crate::{Error, IoContext, Result};
 
 /// The most bytes in one row.
@@ -61,9 +62,10 @@ pub fn each_record(
 
 /// Calls `visit` for each whole row of a run that may have been killed, and returns the file
 /// ready for the next row to be appended. A torn last line is cut off, but only after `visit`
-/// has accepted every row.
+/// has accepted every row. The file is locked against other runs for as long as it is open.
 pub fn reopen(run: &Path, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<File> {
     let mut file = File::options().read(true).append(true).create(true).open(run).at(run)?;
+    refuse_if_busy(file.try_lock(), run)?;
     let (mut whole, mut ended) = (0, true);
     each_line(run, &file, |line, place| {
         if !is_torn(line) {

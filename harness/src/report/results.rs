@@ -2,33 +2,52 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::digest::Digest;
 use super::markdown::{body, figures, page, table, text};
-use crate::sys::files::write_atomically;
+use crate::sys::output::write_atomically;
 use crate::{Error, IoContext, Result};
 
 const OVERVIEW: &str = "README.md";
 
-/// Replaces the pages in `folder`, and removes ours of engines that these runs do not have.
-pub fn write(digest: &Digest, folder: &Path) -> Result<()> {
-    let pages = pages(digest);
-    let mut paths = pages.keys().map(|name| folder.join(name));
-    if let Some(path) = paths.find(|path| path.exists() && !is_ours(path)) {
-        let path = path.display();
-        return Err(Error::Refused(format!("{path} is not a results page; name another folder")));
-    }
-    for (name, page) in &pages {
-        write_atomically(&folder.join(name), |out| out.write_all(page.as_bytes()))?;
-    }
-    for entry in fs::read_dir(folder).at(folder)? {
-        let path = entry.at(folder)?.path();
-        if !pages.keys().any(|name| path.ends_with(name)) && is_ours(&path) {
-            fs::remove_file(&path).at(&path)?;
+/// The content of each page, by its path.
+pub struct Results<'a> {
+    folder: &'a Path,
+    pages: BTreeMap<PathBuf, String>,
+}
+
+impl<'a> Results<'a> {
+    /// Refuses a folder in which somebody else's file has the name of a page.
+    pub fn new(digest: &Digest, folder: &'a Path) -> Result<Self> {
+        let pages = pages(digest).into_iter().map(|(name, page)| (folder.join(name), page));
+        let results = Self { folder, pages: pages.collect() };
+        if let Some(path) = results.paths().find(|path| path.exists() && !is_ours(path)) {
+            let path = path.display();
+            return Err(Error::Refused(format!(
+                "{path} is not a results page; name another folder"
+            )));
         }
+        Ok(results)
     }
-    Ok(())
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.pages.keys()
+    }
+
+    /// Replaces the pages, and removes ours of engines that these runs do not have.
+    pub fn write(&self) -> Result<()> {
+        for (path, page) in &self.pages {
+            write_atomically(path, |out| out.write_all(page.as_bytes()))?;
+        }
+        for entry in fs::read_dir(self.folder).at(self.folder)? {
+            let path = entry.at(self.folder)?.path();
+            if !self.pages.contains_key(&path) && is_ours(&path) {
+                fs::remove_file(&path).at(&path)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A copy that somebody made of a page has another name, and is theirs.

@@ -31,6 +31,9 @@ pub struct Row {
     /// `K/N`, if the run was one shard of several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<String>,
+    /// Tells a whole run from one that was cut short.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run_plan: Option<RunPlan>,
     pub class: Class,
     /// Each is a code, then `:` and a path or message if it has one. A wrong row lists only
     /// what makes it wrong.
@@ -80,6 +83,15 @@ pub struct MergeResult {
     /// What is particular to the engine, such as Oak's `pull_receipt` and `prediction`.
     #[serde(flatten)]
     pub details: serde_json::Map<String, serde_json::Value>,
+}
+
+/// The rows that were meant to be written together.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RunPlan {
+    /// The same for runs of the same engines and cases.
+    pub id: String,
+    /// A run is whole once this many different rows carry its id.
+    pub rows: usize,
 }
 
 /// Enough of a case to understand its verdict without the repository.

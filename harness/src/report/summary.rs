@@ -8,15 +8,20 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::brief::{Brief, Release};
+use super::completeness::{Completeness, CutShort};
 use super::known_bugs::{Bug, KnownBugs};
 use super::read::each_record;
 use super::row::{EVIDENCE_CLASS, Row, SCHEMA_VERSION};
+use super::table::one_line;
 use super::tally::{BugRows, Noted, Tally};
 use crate::Result;
 use crate::model::Class;
 
 /// The group whose cases need a hosted merge.
 const HOSTED: &str = "hosted";
+
+pub(super) const NOTHING_JUDGED: &str =
+    "no merge was judged; every row is unsupported or a harness error";
 
 /// It displays as a table for a terminal.
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +33,8 @@ pub struct Summary {
     pub total: Tally,
     /// Why each group was not run.
     pub groups_not_executed: BTreeMap<String, String>,
+    /// The runs that lack some of their rows.
+    pub runs_cut_short: Vec<CutShort>,
     /// By `name@version`.
     pub engines: BTreeMap<String, Tally>,
 }
@@ -43,12 +50,27 @@ impl Summary {
         Ok(summarizer.finish())
     }
 
-    /// Whether the run exits with 1.
+    /// Whether a row is wrong or a harness error.
     pub fn failed(&self, allow_known_bugs: bool) -> bool {
-        let total = &self.total;
-        total.count(Class::HarnessError) > 0
-            || !total.engine_wrong_unmapped_rows.is_empty()
-            || (!allow_known_bugs && total.count(Class::EngineWrong) > 0)
+        self.has_wrong_rows(allow_known_bugs) || self.total.count(Class::HarnessError) > 0
+    }
+
+    pub fn has_wrong_rows(&self, allow_known_bugs: bool) -> bool {
+        !self.total.engine_wrong_unmapped_rows.is_empty()
+            || (!allow_known_bugs && self.total.count(Class::EngineWrong) > 0)
+    }
+
+    /// Why finding nothing wrong would not make this a success.
+    pub fn inconclusive(&self) -> Option<String> {
+        self.unjudged_engines()
+            .next()
+            .or_else(|| self.runs_cut_short.first().map(|cut| one_line(&cut.to_string())))
+    }
+
+    /// A sentence for each engine that has rows and no verdict.
+    pub fn unjudged_engines(&self) -> impl Iterator<Item = String> {
+        let unjudged = self.engines.iter().filter(|(_, tally)| tally.judged() == 0);
+        unjudged.map(|(label, _)| one_line(&format!("{label}: {NOTHING_JUDGED}")))
     }
 }
 
@@ -62,6 +84,7 @@ impl fmt::Display for Summary {
 pub struct Summarizer<'a> {
     known: &'a KnownBugs,
     engines: Vec<EngineRows<'a>>,
+    pub completeness: Completeness,
     groups_not_executed: BTreeMap<String, String>,
 }
 
@@ -74,7 +97,12 @@ struct EngineRows<'a> {
 
 impl<'a> Summarizer<'a> {
     pub fn new(known: &'a KnownBugs) -> Self {
-        Self { known, engines: Vec::new(), groups_not_executed: BTreeMap::new() }
+        Self {
+            known,
+            engines: Vec::new(),
+            completeness: Completeness::default(),
+            groups_not_executed: BTreeMap::new(),
+        }
     }
 
     pub fn add(&mut self, row: &Row) {
@@ -82,6 +110,7 @@ impl<'a> Summarizer<'a> {
     }
 
     pub fn add_brief(&mut self, row: &Brief) {
+        self.completeness.add(row);
         self.add_mapped(row, self.known.explaining(row));
     }
 
@@ -113,6 +142,7 @@ impl<'a> Summarizer<'a> {
             evidence_class: EVIDENCE_CLASS,
             total,
             groups_not_executed: self.groups_not_executed,
+            runs_cut_short: self.completeness.cut_short(),
             engines,
         }
     }

@@ -45,6 +45,11 @@ pub(super) fn lines(summary: &Summary) -> Vec<String> {
     lines.extend(noted("Hosted cases not executed", &total.phase2_specs_not_executed));
     let groups = summary.groups_not_executed.iter().map(|(group, why)| format!("{group}: {why}"));
     lines.extend(section("Not executed", groups, usize::MAX));
+    lines.extend(section(
+        "Incomplete",
+        summary.runs_cut_short.iter().map(ToString::to_string),
+        LISTED,
+    ));
     lines
 }
 
@@ -106,7 +111,7 @@ pub(super) fn shortened(reasons: &[String]) -> String {
 }
 
 /// Text from a row with its control characters escaped, so that it cannot steer a terminal.
-pub(super) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     // XML cannot hold the last two.
     let is_hidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
     let escape = |c: char| if is_hidden(c) { c.escape_debug().to_string() } else { c.into() };

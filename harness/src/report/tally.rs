@@ -153,6 +153,11 @@ impl Tally {
         self.classes[&class]
     }
 
+    /// The rows with a verdict on the engine.
+    pub fn judged(&self) -> usize {
+        self.classes.iter().filter(|(class, _)| class.is_verdict()).map(|(_, count)| count).sum()
+    }
+
     pub(super) fn count_row(&mut self, row: &Brief) {
         self.rows += 1;
         *self.classes.entry(row.class).or_default() += 1;

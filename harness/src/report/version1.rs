@@ -85,6 +85,7 @@ pub(super) fn row(line: &str, brief: &Brief) -> serde_json::Result<Row> {
         git: take(fields, "git"),
         harness: take(fields, "harness"),
         shard: take(fields, "shard"),
+        run_plan: take(fields, "run_plan"),
         class: brief.class,
         reasons: brief.reasons.to_vec(),
         known_bug: take(fields, "known_bug"),

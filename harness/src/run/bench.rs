@@ -14,13 +14,16 @@ use crate::engine::{Attempt, Engine, MergeInput};
 use crate::judge::{Merge, Reference, Unit, Verdict};
 use crate::model::{Case, Class, Failure, HashKind, Repo, Store};
 use crate::oracle::{Answer, Git, Request};
+use crate::sys::cutoff::{self, Cutoff};
 use crate::{IoContext, Result};
 
+#[derive(Clone)]
 pub struct Bench {
     git: Git,
     engines: Vec<Arc<dyn Engine>>,
     scratch: PathBuf,
     timeout: Duration,
+    cutoff: Option<Cutoff>,
 }
 
 /// Its repository lives as long as it does.
@@ -39,7 +42,16 @@ impl Bench {
         scratch: PathBuf,
         timeout: Duration,
     ) -> Self {
-        Self { git, engines, scratch, timeout }
+        Self { git, engines, scratch, timeout, cutoff: None }
+    }
+
+    /// The same, but an engine's merges that have not ended by `cutoff` are skipped.
+    pub fn until(&self, cutoff: Cutoff) -> Self {
+        Self { cutoff: Some(cutoff), ..self.clone() }
+    }
+
+    pub fn is_past_cutoff(&self) -> bool {
+        self.cutoff.is_some_and(Cutoff::has_passed)
     }
 
     pub fn git(&self) -> &Git {
@@ -56,7 +68,7 @@ impl Bench {
     }
 
     /// An engine, given by its index, is spared the cases that are not `wanted` of it.
-    pub(super) fn examine_where<'c>(
+    pub fn examine_where<'c>(
         &self,
         cases: &[&'c Case],
         wanted: &dyn Fn(usize, &Case) -> bool,
@@ -119,7 +131,7 @@ impl Bench {
         let can = engine.capabilities();
         let inputs = trials.iter().map(|trial| {
             if !wanted(trial.case) {
-                return Err(Failure::Unsupported("not_selected".to_owned()));
+                return Err(Failure::Skipped);
             }
             let fixture = trial.built()?;
             match unsupported(can, trial.case, fixture, repo.store())? {
@@ -127,7 +139,7 @@ impl Bench {
                 None => Ok(self.input(repo, trial.case, fixture)),
             }
         });
-        merge_all(engine, inputs.collect())
+        self.merge_all(engine, inputs.collect())
     }
 
     fn judge(
@@ -141,10 +153,7 @@ impl Bench {
         for (trial, attempt) in trials.iter_mut().zip(attempts) {
             let verdict = self.verdict(trial, store, &attempt, unit);
             let mut verdict = verdict.unwrap_or_else(|failure| verdict_on(&failure));
-            if matches!(
-                verdict.class,
-                Class::EqualToGit | Class::DiffersButValid | Class::EngineWrong
-            ) {
+            if verdict.class.is_verdict() {
                 attempt.trace.violations.iter().for_each(|reason| verdict.convict(reason.clone()));
                 verdict.laws.prediction_agrees = attempt.trace.prediction_agrees;
                 verdict.laws.idempotent = attempt.trace.idempotent;
@@ -197,29 +206,34 @@ impl Bench {
             timeout: self.timeout,
         }
     }
-}
 
-/// An attempt for each input; those that are failures already stay so.
-pub(super) fn merge_all(
-    engine: &dyn Engine,
-    inputs: Vec<Result<MergeInput, Failure>>,
-) -> Vec<Attempt> {
-    let runnable: Vec<MergeInput> = inputs.iter().flatten().copied().collect();
-    let mut attempts =
-        if runnable.is_empty() { Vec::new() } else { engine.merge_all(&runnable) }.into_iter();
-    let unanswered =
-        || Err(Failure::Harness("the engine's adapter gave too few answers".into())).into();
-    let attempt = |input| match input {
-        Ok(_) => attempts.next().unwrap_or_else(unanswered),
-        Err(failure) => Err(failure).into(),
-    };
-    inputs.into_iter().map(attempt).collect()
+    /// An attempt for each input; those that are failures already stay so.
+    pub(super) fn merge_all(
+        &self,
+        engine: &dyn Engine,
+        inputs: Vec<Result<MergeInput, Failure>>,
+    ) -> Vec<Attempt> {
+        let runnable: Vec<MergeInput> = inputs.iter().flatten().copied().collect();
+        let mut attempts = if runnable.is_empty() {
+            Vec::new()
+        } else {
+            cutoff::under(self.cutoff, || engine.merge_all(&runnable))
+        }
+        .into_iter();
+        let unanswered =
+            || Err(Failure::Harness("the engine's adapter gave too few answers".into())).into();
+        let attempt = |input| match input {
+            Ok(_) => attempts.next().unwrap_or_else(unanswered),
+            Err(failure) => Err(failure).into(),
+        };
+        inputs.into_iter().map(attempt).collect()
+    }
 }
 
 fn verdict_on(failure: &Failure) -> Verdict {
     let class = match failure {
         Failure::Engine(_) => Class::EngineWrong,
-        Failure::Unsupported(_) => Class::EngineUnsupported,
+        Failure::Unsupported(_) | Failure::Skipped => Class::EngineUnsupported,
         Failure::Setup(_) | Failure::Harness(_) => Class::HarnessError,
     };
     Verdict::unmeasured(class, failure.to_string())

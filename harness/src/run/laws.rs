@@ -1,6 +1,5 @@
 //! The laws that take more than one result to check.
 
-use super::bench::merge_all;
 use super::{Bench, Judged, Trial};
 use crate::engine::MergeInput;
 use crate::model::{Class, Commit, Failure, ObjectId, Repo, Store};
@@ -30,7 +29,7 @@ impl Bench {
         }
         repo.flush()?;
         let (firsts, inputs): (Vec<_>, Vec<_>) = again.into_iter().unzip();
-        let seconds = merge_all(&*self.engines()[engine], inputs);
+        let seconds = self.merge_all(&*self.engines()[engine], inputs);
         for ((at, tree), second) in firsts.into_iter().zip(seconds) {
             let verdict = &mut trials[at].judged[engine].verdict;
             let broken = match second.result {

@@ -38,6 +38,7 @@ impl Slot<'_> {
 }
 
 /// The command line, `cargo test` and a user's own harness all run cases through this.
+#[derive(Clone)]
 pub struct Runner<'a> {
     pub bench: &'a Bench,
     pub known_bugs: &'a KnownBugs,

@@ -46,7 +46,9 @@ impl<'a> RowWriter<'a> {
             let slot = move |engine| Slot { case: trial.case, direction: trial.direction, engine };
             (0..self.engines.len()).map(move |engine| (trial, slot(engine)))
         });
-        let wanted = slots.filter(|(_, slot)| (self.runner.wanted)(*slot));
+        let wanted = slots.filter(|(trial, slot)| {
+            (self.runner.wanted)(*slot) && !trial.judged[slot.engine].was_skipped()
+        });
         wanted.map(|(trial, slot)| self.row(&batch.repo, trial, slot)).collect()
     }
 
@@ -60,7 +62,12 @@ impl<'a> RowWriter<'a> {
         let notable =
             verdict.class != Class::EqualToGit || oracle_suspect || self.runner.keep_equal;
         let engine_result = (verdict.class != Class::EngineUnsupported).then(|| MergeResult {
-            details: attempt.trace.details.clone(),
+            details: attempt
+                .trace
+                .details
+                .iter()
+                .map(|(key, value)| (detail_name(key), value.clone()))
+                .collect(),
             ..merge_result(trial, attempt.result.as_ref().ok())
         });
         let mut row = Row {
@@ -77,6 +84,7 @@ impl<'a> RowWriter<'a> {
             git: self.git.clone(),
             harness: harness_identity(),
             shard: self.runner.shard.clone(),
+            run_plan: None,
             class: verdict.class,
             reasons: verdict.reasons.iter().map(|reason| relabelled(trial, reason)).collect(),
             known_bug: None,
@@ -140,6 +148,12 @@ fn merge_result(trial: &Trial, outcome: Option<&Outcome>) -> MergeResult {
         conflict_messages: outcome.messages.iter().map(|it| relabelled(trial, it)).collect(),
         details: serde_json::Map::new(),
     }
+}
+
+/// Details stand beside our own fields, and a row with one name twice cannot be read.
+fn detail_name(key: &str) -> String {
+    let is_ours = ["clean", "conflicts", "tree_digest", "conflict_messages"].contains(&key);
+    if is_ours { format!("engine_{key}") } else { key.to_owned() }
 }
 
 fn relabelled(trial: &Trial, text: &str) -> String {

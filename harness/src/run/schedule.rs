@@ -26,19 +26,17 @@ pub fn in_batches<T: Send>(
     share(total, jobs, LARGEST_BATCH, work, sink)
 }
 
-/// For items that are each a long job.
+/// For items that are each a long job. `sink` gets each with its result, in their order.
 pub fn each_in_parallel<I: Sync, T: Send>(
     items: &[I],
     jobs: usize,
     work: impl Fn(&I) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let mut results = Vec::new();
-    let collect = |result| {
-        results.push(result);
-        Ok(ControlFlow::Continue(()))
-    };
-    share(items.len(), jobs, 1, |range| work(&items[range.start]), collect)?;
-    Ok(results)
+    mut sink: impl FnMut(&I, T) -> Result<()>,
+) -> Result<()> {
+    let work = |range: Range<usize>| Ok((&items[range.start], work(&items[range.start])?));
+    share(items.len(), jobs, 1, work, |(item, result)| {
+        sink(item, result).map(ControlFlow::Continue)
+    })
 }
 
 fn share<T: Send>(

@@ -34,6 +34,12 @@ pub struct Judged {
     pub verdict: Verdict,
 }
 
+impl Judged {
+    pub fn was_skipped(&self) -> bool {
+        self.attempt.result == Err(Failure::Skipped)
+    }
+}
+
 impl Fixture {
     fn new(store: &Store, sides: Sides, ancestry: Ancestry, direction: Direction) -> Result<Self> {
         let commits = sides.toward(direction);

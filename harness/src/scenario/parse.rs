@@ -9,6 +9,7 @@ use super::format::Problem;
 use super::{FORMAT, Scenario};
 use crate::model::{HashKind, Store};
 use crate::sys::files::{line_at, read_text};
+use crate::sys::output::write_readable;
 use crate::{Error, Result};
 
 const FILE_LIMIT: u64 = 16 << 20;
@@ -21,6 +22,11 @@ impl Scenario {
         let built = scenario.compile_or_locate(&Store::in_memory(HashKind::Sha1));
         built.map_err(|problem| located(problem, &text, path))?;
         Ok(scenario)
+    }
+
+    /// Refuses to write what [`Scenario::load`] would not read.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        write_readable(path, &self.to_string(), FILE_LIMIT, |text| Self::parse(text, path))
     }
 
     /// Builds nothing. `path` is only for messages.

@@ -3,16 +3,17 @@
 //! The work goes in rounds. A round depends on the seed and on earlier rounds alone, so a run
 //! repeats exactly, with any number of jobs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{ControlFlow, Range};
-use std::time::Instant;
+use std::time::Duration;
 
 use super::generate::{Recipe, draw, recipes};
 use super::groups::Interest;
-use super::{Groups, Sketch, Symptom, shrink};
+use super::{Groups, Sketch, Specimen, Symptom, shrink};
 use crate::Result;
 use crate::model::{Case, Class, Direction};
 use crate::run::{Bench, Trial, each_in_parallel, in_batches};
+use crate::sys::cutoff::Cutoff;
 
 const FIRST_ROUND: usize = 64;
 const LARGEST_ROUND: usize = 4096;
@@ -23,16 +24,21 @@ const USUAL_SHRINK: usize = 60;
 const CASES_PER_CANDIDATE: usize = 10;
 const CORPUS_LIMIT: usize = 4096;
 
-#[derive(Clone, Copy, Debug, Default)]
+/// How long after the search the first failure of each kind may still be shrunk and saved.
+pub const GRACE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, Debug)]
 pub struct Limit {
     /// Directional cases; each history gives two.
     pub cases: Option<usize>,
-    pub deadline: Option<Instant>,
+    pub cutoff: Cutoff,
 }
 
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct Progress {
     pub cases: usize,
+    /// The cases with a verdict on the engine.
+    pub judged: usize,
     pub wrong: usize,
     pub unsupported: usize,
     /// Different combinations of conflict types and verdicts.
@@ -44,8 +50,20 @@ type Combination = (BTreeSet<String>, bool, Class);
 
 struct Observation {
     recipe: Recipe,
-    directions: Vec<(Direction, Combination, BTreeSet<Symptom>)>,
+    /// Each symptom comes with what it means here, in words.
+    directions: Vec<(Direction, Combination, BTreeMap<Symptom, Vec<String>>)>,
 }
+
+/// A failure that may be worth shrinking.
+struct Sighting {
+    interest: Interest,
+    symptom: Symptom,
+    sketch: Sketch,
+    findings: Vec<String>,
+}
+
+/// Hears of every step, so that nothing found is lost with the process.
+pub type Observer<'a> = dyn FnMut(Progress, &Groups) -> Result<()> + 'a;
 
 pub struct Fuzzer<'a> {
     bench: &'a Bench,
@@ -66,48 +84,45 @@ impl<'a> Fuzzer<'a> {
         Self { bench, seed, jobs, corpus, combinations, groups, progress, shrink_cost: 0 }
     }
 
-    /// `report` may end the run early, as the limit does.
-    pub fn run(
-        mut self,
-        limit: Limit,
-        mut report: impl FnMut(Progress) -> ControlFlow<()>,
-    ) -> Result<(Progress, Groups)> {
+    pub fn run(mut self, limit: Limit, observer: &mut Observer) -> Result<(Progress, Groups)> {
         let total = limit.cases.map_or(usize::MAX, |cases| cases.div_ceil(2));
-        let out_of_time = || limit.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        let (mut start, mut stopped) = (0, false);
-        while start < total && !stopped {
+        let (bench, seed) = (&self.bench.until(limit.cutoff), self.seed);
+        let mut start = 0;
+        while start < total && !bench.is_past_cutoff() {
             let length = start.clamp(FIRST_ROUND, LARGEST_ROUND).min(total - start);
-            let (bench, seed, corpus) = (self.bench, self.seed, self.corpus.clone());
+            let corpus = self.corpus.clone();
             let work = |part: Range<usize>| {
                 observe(bench, seed, &corpus, start + part.start..start + part.end)
             };
             let mut failures = Vec::new();
+            // Past the cutoff a batch is empty at once, and the other threads' may still hold a failure.
             in_batches(length, self.jobs, work, |observations| {
                 observations.into_iter().for_each(|it| self.learn(it, &mut failures));
-                stopped = report(self.progress).is_break() || out_of_time();
-                Ok(if stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+                observer(self.progress, &self.groups).map(ControlFlow::Continue)
             })?;
-            self.shrink_all(failures, &|| stopped || out_of_time())?;
+            self.shrink_all(failures, limit.cutoff, observer)?;
             start += length;
         }
         Ok((self.progress, self.groups))
     }
 
-    fn learn(&mut self, observation: Observation, failures: &mut Vec<(Interest, Symptom, Sketch)>) {
+    fn learn(&mut self, observation: Observation, failures: &mut Vec<Sighting>) {
         let (mut is_new, mut queued) = (false, BTreeSet::new());
         for (direction, combination, symptoms) in observation.directions {
             self.progress.cases += 1;
+            self.progress.judged += usize::from(combination.2.is_verdict());
             self.progress.wrong += usize::from(combination.2 == Class::EngineWrong);
             self.progress.unsupported += usize::from(combination.2 == Class::EngineUnsupported);
             is_new |= self.combinations.insert(combination);
-            for symptom in symptoms {
+            for (symptom, findings) in symptoms {
                 let interest = self.groups.count(&symptom);
                 if interest != Interest::None && queued.insert(symptom.clone()) {
-                    failures.push((
-                        interest,
-                        symptom,
-                        observation.recipe.sketch().toward(direction),
-                    ));
+                    let sketch = observation.recipe.sketch().toward(direction);
+                    let sighting = Sighting { interest, symptom, sketch, findings };
+                    if interest == Interest::First {
+                        self.groups.add_unshrunk(&sighting.symptom, sighting.specimen());
+                    }
+                    failures.push(sighting);
                 }
             }
         }
@@ -121,38 +136,52 @@ impl<'a> Fuzzer<'a> {
     /// each symptom in turn.
     fn shrink_all(
         &mut self,
-        mut failures: Vec<(Interest, Symptom, Sketch)>,
-        over: &(dyn Fn() -> bool + Sync),
+        mut failures: Vec<Sighting>,
+        cutoff: Cutoff,
+        observer: &mut Observer,
     ) -> Result<()> {
-        let mut turns = std::collections::BTreeMap::new();
-        failures.sort_by_cached_key(|(interest, symptom, _)| {
+        let mut turns = BTreeMap::new();
+        failures.sort_by_cached_key(|Sighting { interest, symptom, .. }| {
             let turn = turns.entry(symptom.clone()).and_modify(|turn| *turn += 1).or_insert(0);
             (*interest != Interest::First, *turn)
         });
-        let firsts = failures.partition_point(|(interest, ..)| *interest == Interest::First);
+        let firsts = failures.partition_point(|failure| failure.interest == Interest::First);
         let allowance =
             (self.progress.cases / CASES_PER_CANDIDATE).saturating_sub(self.shrink_cost);
         failures.truncate(firsts.max(allowance / USUAL_SHRINK));
-        let results = each_in_parallel(&failures, self.jobs, |(interest, symptom, sketch)| {
-            let worth_it = *interest == Interest::First || !over();
-            if worth_it {
-                shrink(self.bench, sketch.clone(), symptom, SHRINK_BUDGET)
-            } else {
-                Ok(None)
+        // Half of the grace is left for saving.
+        let [for_first, for_others] =
+            [cutoff.with_grace(GRACE / 2), cutoff].map(|it| self.bench.until(it));
+        let work = |Sighting { interest, symptom, sketch, .. }: &Sighting| {
+            if *interest == Interest::First {
+                return shrink(&for_first, sketch.clone(), symptom, SHRINK_BUDGET);
             }
-        })?;
-        for ((interest, symptom, sketch), shrunk) in failures.into_iter().zip(results) {
+            // Half shrunk, it would look like a new kind of case.
+            let shrunk = shrink(&for_others, sketch.clone(), symptom, SHRINK_BUDGET)?;
+            Ok(if cutoff.has_passed() { None } else { shrunk })
+        };
+        each_in_parallel(&failures, self.jobs, work, |failure, shrunk| {
+            let symptom = &failure.symptom;
             match shrunk {
                 Some(shrunk) => {
                     self.shrink_cost += shrunk.spent;
-                    self.groups.add(&symptom, shrunk.sketch);
+                    self.groups
+                        .add(symptom, Specimen::new(symptom, shrunk.sketch, shrunk.findings));
                 }
                 // It did not fail a second time, which is worth seeing too.
-                None if interest == Interest::First => self.groups.add(&symptom, sketch),
+                None if failure.interest == Interest::First => {
+                    self.groups.add(symptom, failure.specimen())
+                }
                 None => {}
             }
-        }
-        Ok(())
+            observer(self.progress, &self.groups)
+        })
+    }
+}
+
+impl Sighting {
+    fn specimen(&self) -> Specimen {
+        Specimen::new(&self.symptom, self.sketch.clone(), self.findings.clone())
     }
 }
 
@@ -162,6 +191,9 @@ fn observe(
     corpus: &[Recipe],
     numbers: Range<usize>,
 ) -> Result<Vec<Observation>> {
+    if bench.is_past_cutoff() {
+        return Ok(Vec::new());
+    }
     let strategy = (recipes(bench.engines()[0].capabilities()), proptest::num::u32::ANY);
     let recipe = |number: usize| {
         let (fresh, pick) = draw(&strategy, seed, number as u64);
@@ -172,12 +204,23 @@ fn observe(
     let recipes: Vec<Recipe> = numbers.map(recipe).collect();
     let cases: Vec<Case> = recipes.iter().map(|it| it.sketch().to_case(&Direction::BOTH)).collect();
     let batch = bench.examine(&cases.iter().collect::<Vec<_>>())?;
-    let seen = |trial: &Trial| (trial.direction, combination(trial), Symptom::all_in(trial));
+    let seen = |trial: &Trial| {
+        let explained = |symptom: Symptom| (symptom.clone(), symptom.explained(trial));
+        (
+            trial.direction,
+            combination(trial),
+            Symptom::all_in(trial).into_iter().map(explained).collect(),
+        )
+    };
     let pairs = recipes.into_iter().zip(batch.trials.chunks(2));
     Ok(pairs
         .map(|(recipe, trials)| Observation {
             recipe,
-            directions: trials.iter().map(seen).collect(),
+            directions: trials
+                .iter()
+                .filter(|trial| !trial.judged[0].was_skipped())
+                .map(seen)
+                .collect(),
         })
         .collect())
 }

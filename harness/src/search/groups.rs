@@ -20,34 +20,41 @@ const SPECIMENS_KEPT: usize = 5;
 #[derive(Default)]
 pub struct Groups {
     by_symptom: BTreeMap<Symptom, Tally>,
+    /// Counts the changes to the specimens.
+    revision: usize,
 }
 
 #[derive(Default)]
 struct Tally {
     seen: usize,
     fruitless: usize,
+    /// The first failure, which stands for the symptom until one is shrunk.
+    unshrunk: Option<Specimen>,
     by_ingredients: BTreeMap<Vec<&'static str>, Family>,
 }
 
 #[derive(Default)]
 struct Family {
     shrunk: usize,
-    by_pattern: BTreeMap<String, Sketch>,
+    by_pattern: BTreeMap<String, Specimen>,
 }
 
-pub struct Group {
-    pub symptom: Symptom,
+pub struct Group<'a> {
+    pub symptom: &'a Symptom,
     pub ingredients: Vec<&'static str>,
     /// Failures that were not shrunk count towards the largest group of their symptom.
     pub failures: usize,
     /// Smallest first.
-    pub specimens: Vec<Specimen>,
+    pub specimens: Vec<&'a Specimen>,
 }
 
+#[derive(Clone)]
 pub struct Specimen {
     /// Fit for a file, and the same whenever the same specimen is found.
     pub name: String,
     pub sketch: Sketch,
+    /// What goes wrong, in words.
+    pub findings: Vec<String>,
 }
 
 /// How much another failure with some symptom could teach.
@@ -70,42 +77,60 @@ impl Groups {
         }
     }
 
-    pub fn add(&mut self, symptom: &Symptom, shrunk: Sketch) {
+    pub fn revision(&self) -> usize {
+        self.revision
+    }
+
+    pub fn add_unshrunk(&mut self, symptom: &Symptom, specimen: Specimen) {
+        self.by_symptom.entry(symptom.clone()).or_default().unshrunk = Some(specimen);
+        self.revision += 1;
+    }
+
+    pub fn add(&mut self, symptom: &Symptom, shrunk: Specimen) {
         let tally = self.by_symptom.entry(symptom.clone()).or_default();
-        let ingredients =
-            if symptom.is_self_explaining() { Vec::new() } else { ingredients(&shrunk) };
-        let family = tally.by_ingredients.entry(ingredients).or_default();
+        tally.unshrunk = None;
+        let family = tally.by_ingredients.entry(ingredients(symptom, &shrunk.sketch)).or_default();
         family.shrunk += 1;
         let before: Vec<String> = family.by_pattern.keys().cloned().collect();
-        let kept = family.by_pattern.entry(pattern(&shrunk)).or_insert_with(|| shrunk.clone());
-        if Size::of(&shrunk) < Size::of(kept) {
+        let name = shrunk.name.clone();
+        let kept =
+            family.by_pattern.entry(pattern(&shrunk.sketch)).or_insert_with(|| shrunk.clone());
+        if shrunk.size() < kept.size() {
             *kept = shrunk;
         }
         if family.by_pattern.len() > SPECIMENS_KEPT {
-            let largest = family.by_pattern.iter().max_by_key(|(_, sketch)| Size::of(sketch));
+            let largest = family.by_pattern.iter().max_by_key(|(_, specimen)| specimen.size());
             let largest = largest.map(|(pattern, _)| pattern.clone()).unwrap_or_default();
             family.by_pattern.remove(&largest);
         }
         tally.fruitless =
             if family.by_pattern.keys().eq(&before) { tally.fruitless + 1 } else { 0 };
+        self.revision += usize::from(family.by_pattern.values().any(|kept| kept.name == name));
     }
 
     /// By category, and within one the commonest first.
-    pub fn finish(self) -> Vec<Group> {
+    pub fn sorted(&self) -> Vec<Group<'_>> {
         let mut groups = Vec::new();
-        for (symptom, tally) in self.by_symptom {
-            let mut families: Vec<_> = tally.by_ingredients.into_iter().collect();
+        for (symptom, tally) in &self.by_symptom {
+            groups.extend(tally.unshrunk.iter().map(|specimen| Group {
+                symptom,
+                ingredients: ingredients(symptom, &specimen.sketch),
+                failures: tally.seen,
+                specimens: vec![specimen],
+            }));
+            let mut families: Vec<_> = tally.by_ingredients.iter().collect();
             families.sort_by_key(|(_, family)| Reverse(family.shrunk));
             let mut unshrunk =
                 tally.seen.saturating_sub(families.iter().map(|(_, it)| it.shrunk).sum());
             for (ingredients, family) in families {
-                let mut sketches: Vec<Sketch> = family.by_pattern.into_values().collect();
-                sketches.sort_by_key(Size::of);
+                let mut specimens: Vec<&Specimen> = family.by_pattern.values().collect();
+                specimens.sort_by_cached_key(|specimen| specimen.size());
+                let failures = family.shrunk + std::mem::take(&mut unshrunk);
                 groups.push(Group {
-                    symptom: symptom.clone(),
-                    ingredients,
-                    failures: family.shrunk + std::mem::take(&mut unshrunk),
-                    specimens: sketches.into_iter().map(|it| Specimen::new(&symptom, it)).collect(),
+                    symptom,
+                    ingredients: ingredients.clone(),
+                    failures,
+                    specimens,
                 });
             }
         }
@@ -115,7 +140,7 @@ impl Groups {
 }
 
 impl Specimen {
-    pub fn new(symptom: &Symptom, sketch: Sketch) -> Self {
+    pub fn new(symptom: &Symptom, sketch: Sketch, findings: Vec<String>) -> Self {
         let words =
             symptom.kind.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
         let digest = Sha256::digest(sketch.to_scenario(format!("{symptom:?}")).to_string());
@@ -124,11 +149,18 @@ impl Specimen {
             words.take(7).collect::<Vec<_>>().join("-"),
             hex::encode(&digest[..4])
         );
-        Self { name: name.to_ascii_lowercase(), sketch }
+        Self { name: name.to_ascii_lowercase(), sketch, findings }
+    }
+
+    fn size(&self) -> Size {
+        Size::of(&self.sketch)
     }
 }
 
-fn ingredients(sketch: &Sketch) -> Vec<&'static str> {
+fn ingredients(symptom: &Symptom, sketch: &Sketch) -> Vec<&'static str> {
+    if symptom.is_self_explaining() {
+        return Vec::new();
+    }
     let paths = sketch.paths();
     let renames = |at: usize| {
         let (before, after) = (sketch.start_of(at), &sketch.commits[at].files);

@@ -1,5 +1,6 @@
 //! Finding new bugs: generate histories, shrink those that fail, and group what is left.
 
+mod findings;
 mod fuzz;
 pub mod generate;
 mod groups;
@@ -9,6 +10,7 @@ mod shrink;
 mod sketch;
 mod symptom;
 
+pub use findings::FindingsFolder;
 pub use fuzz::{Fuzzer, Limit, Progress};
 pub use groups::{Group, Groups, Specimen};
 pub use saved::Saved;

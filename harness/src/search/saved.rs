@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Specimen, Symptom, shell_script};
+use super::{Specimen, shell_script};
 use crate::Result;
-use crate::model::Direction;
-use crate::run::Bench;
-use crate::sys::files::write_atomically;
+use crate::engine::Engine;
+use crate::sys::output::write_atomically;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Saved {
@@ -20,26 +19,18 @@ pub struct Saved {
 }
 
 impl Specimen {
-    /// Writes `NAME.toml` and `NAME.sh` in `folder`, for the bench's first engine.
-    pub fn save(&self, bench: &Bench, symptom: &Symptom, folder: &Path) -> Result<Saved> {
-        let engine = &*bench.engines()[0];
-        let case = self.sketch.to_case(&[Direction::AB]);
-        let batch = bench.examine(&[&case])?;
-        let findings = symptom.explained(&batch.trials[0]);
-        let about = format!(
-            "Merging B into A with {}: {}.",
-            engine.identity().label(),
-            findings.join("; ")
-        );
-        let saved = Saved {
-            scenario: folder.join(format!("{}.toml", self.name)),
-            script: folder.join(format!("{}.sh", self.name)),
-            paths: self.sketch.paths().len(),
-            findings,
-        };
-        let script = shell_script(&self.sketch, engine, &about);
-        write_atomically(&saved.script, |out| out.write_all(script.as_bytes()))?;
-        write_atomically(&saved.scenario, |out| write!(out, "{}", self.sketch.to_scenario(about)))?;
-        Ok(saved)
+    /// `NAME.toml` and `NAME.sh` in `folder`.
+    pub fn files_in(&self, folder: &Path) -> [PathBuf; 2] {
+        ["toml", "sh"].map(|extension| folder.join(format!("{}.{extension}", self.name)))
+    }
+
+    pub fn save(&self, engine: &dyn Engine, folder: &Path) -> Result<Saved> {
+        let (label, findings) = (engine.identity().label(), self.findings.clone());
+        let about = format!("Merging B into A with {label}: {}.", findings.join("; "));
+        let [scenario, script] = self.files_in(folder);
+        let text = shell_script(&self.sketch, engine, &about);
+        self.sketch.to_scenario(about).save(&scenario)?;
+        write_atomically(&script, |out| out.write_all(text.as_bytes()))?;
+        Ok(Saved { scenario, script, paths: self.sketch.paths().len(), findings })
     }
 }

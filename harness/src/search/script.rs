@@ -5,6 +5,7 @@ use crate::engine::Engine;
 use crate::model::Mode;
 
 const PREAMBLE: &str = r#"set -eu
+unset $(git rev-parse --local-env-vars) GIT_NAMESPACE GIT_QUARANTINE_PATH
 cd "$(mktemp -d)"
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 git init --quiet --bare repo.git

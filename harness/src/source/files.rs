@@ -38,15 +38,9 @@ pub fn user_cases(path: &Path) -> Result<Vec<Case>> {
     let absolute = std::path::absolute(path).at(path)?;
     let found_by: Arc<[String]> =
         ["run", "--scenarios", &absolute.to_string_lossy()].map(String::from).into();
-    let (root, files) = match path.is_dir() {
-        true => (path, scenarios_below(path)?),
-        false => (path.parent().unwrap_or(path), vec![path.to_owned()]),
-    };
-    if files.is_empty() {
-        return Err(Error::Refused(format!("{}: no .toml file in this folder", path.display())));
-    }
+    let root = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
     let mut cases = Vec::new();
-    for file in files {
+    for file in scenario_files(path)? {
         let id =
             Path::new(USER_GROUP).join(file.strip_prefix(root).unwrap_or(&file)).with_extension("");
         let provenance =
@@ -55,6 +49,15 @@ pub fn user_cases(path: &Path) -> Result<Vec<Case>> {
         cases.extend(found.map(|case| Case { found_by: found_by.clone(), ..case }));
     }
     Ok(cases)
+}
+
+/// The file at `path`, or every scenario file below it.
+pub fn scenario_files(path: &Path) -> Result<Vec<PathBuf>> {
+    let files = if path.is_dir() { scenarios_below(path)? } else { vec![path.to_owned()] };
+    if files.is_empty() {
+        return Err(Error::Refused(format!("{}: no .toml file in this folder", path.display())));
+    }
+    Ok(files)
 }
 
 fn scenarios_below(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -6,7 +6,7 @@ mod matrix;
 pub mod replay;
 mod selection;
 
-pub use files::{USER_GROUP, user_cases};
+pub use files::{USER_GROUP, scenario_files, user_cases};
 pub use selection::{Filter, Shard};
 
 use std::collections::BTreeSet;

@@ -1,8 +1,7 @@
-//! Reading users' files and writing ours.
+//! Reading files.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
@@ -32,31 +31,6 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
 /// The one-based line that holds the byte at `offset`.
 pub fn line_at(text: &[u8], offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count() + 1
-}
-
-/// Replaces `path` with what `fill` writes, or leaves it as it was.
-pub fn write_atomically(
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    // Renaming over a device or a pipe would replace it.
-    if fs::metadata(path).is_ok_and(|meta| !meta.is_file()) {
-        let mut out = BufWriter::new(File::create(path).at(path)?);
-        return fill(&mut out).and_then(|()| out.flush()).at(path);
-    }
-    let folder = target.parent().filter(|folder| *folder != Path::new(""));
-    let folder = folder.unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).at(folder)?;
-    let staged = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
-        .at(path)?;
-    let mut out = BufWriter::new(staged.as_file());
-    fill(&mut out).and_then(|()| out.flush()).at(path)?;
-    drop(out);
-    staged.persist(&target).map_err(|e| e.error).at(path)?;
-    Ok(())
 }
 
 pub fn sha256_of_file(path: &Path) -> Result<String> {

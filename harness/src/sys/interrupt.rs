@@ -1,16 +1,28 @@
-//! Ctrl-C: stop every child, remove scratch files and leave only whole rows behind.
+//! Ctrl-C, SIGTERM and SIGHUP: stop every child, remove scratch files and leave only whole rows.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-static GROUPS: Mutex<Vec<Pid>> = Mutex::new(Vec::new());
-static SCRATCH: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// How long a child that cleans up at the end of its input gets for that.
+pub const FAREWELL: Duration = Duration::from_secs(2);
+/// `timeout` and closing terminals send one request as several signals.
+const SAME_REQUEST: Duration = Duration::from_millis(300);
+
+/// A child's stdin, which an interrupt may close while another thread writes to it.
+pub(super) type Input = Arc<Mutex<Option<Arc<File>>>>;
+
+/// Each child's process group, with its input if it is to see the end of that.
+static GROUPS: Mutex<Vec<(Pid, Option<Input>)>> = Mutex::new(Vec::new());
+static TEMPORARY: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 static ENDS_GENTLY: AtomicBool = AtomicBool::new(false);
+static REQUEST: OnceLock<(Instant, i32)> = OnceLock::new();
 static RUNNING: RwLock<()> = RwLock::new(());
 
 /// Locks a mutex whose data stays valid when a holder panics.
@@ -28,10 +40,13 @@ pub fn defer() -> RwLockReadGuard<'static, ()> {
 pub fn install_handler() {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP]).expect("these can be caught");
+        let hangup = (!is_under_nohup()).then_some(SIGHUP);
+        let signals = Signals::new([SIGINT, SIGTERM].into_iter().chain(hangup));
+        let mut signals = signals.expect("these can be caught");
         std::thread::spawn(move || {
             for signal in signals.forever() {
-                if signal != SIGINT || !ENDS_GENTLY.swap(false, Ordering::Relaxed) {
+                let (asked, _) = REQUEST.get_or_init(|| (Instant::now(), signal));
+                if !ENDS_GENTLY.load(Ordering::Relaxed) || asked.elapsed() > SAME_REQUEST {
                     shut_down(128 + signal);
                 }
             }
@@ -39,70 +54,96 @@ pub fn install_handler() {
     });
 }
 
-/// Makes the next Ctrl-C only a request to finish, and returns the test for whether it has come.
-pub fn end_gently() -> impl Fn() -> bool {
+/// Whether we were started with SIGHUP ignored. Asking `sigaction` would take unsafe code.
+fn is_under_nohup() -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 1)
+}
+
+/// Makes the first signal only a request to finish. A later one still ends the process.
+pub fn end_gently() {
     ENDS_GENTLY.store(true, Ordering::Relaxed);
-    || !ENDS_GENTLY.load(Ordering::Relaxed)
+}
+
+/// When a signal asked the process to finish.
+pub(super) fn requested_at() -> Option<Instant> {
+    REQUEST.get().map(|(asked, _)| *asked)
+}
+
+/// The exit code of a process that finished because of SIGTERM or SIGHUP. Ctrl-C is how a person
+/// says "enough", so it leaves the code to the result.
+pub fn terminated_code() -> Option<u8> {
+    REQUEST.get().filter(|(_, signal)| *signal != SIGINT).map(|(_, signal)| 128 + *signal as u8)
 }
 
 fn shut_down(code: i32) -> ! {
     let _stopped = RUNNING.write();
-    for group in lock(&GROUPS).iter() {
+    let groups = lock(&GROUPS);
+    for (group, input) in groups.iter() {
+        match input {
+            Some(input) => drop(lock(input).take()),
+            None => drop(kill_process_group(*group, Signal::KILL)),
+        }
+    }
+    let deadline = Instant::now() + FAREWELL;
+    for (group, _) in groups.iter() {
+        await_exit(*group, deadline);
         let _ = kill_process_group(*group, Signal::KILL);
     }
-    for folder in lock(&SCRATCH).iter() {
-        // Other threads may still be creating files in it.
-        let _ = (0..5).any(|_| std::fs::remove_dir_all(folder).is_ok());
+    for path in lock(&TEMPORARY).iter() {
+        // Other threads may still be creating files in a folder.
+        let _ = (0..5).any(|_| remove(path).is_ok());
     }
     std::process::exit(code)
 }
 
-pub(super) fn track_group(group: Pid) {
-    lock(&GROUPS).push(group);
+/// Leaves the child unreaped, so that its group id cannot be reused before we kill the group.
+pub(super) fn has_exited(child: Pid) -> bool {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    !matches!(waitid(WaitId::Pid(child), options), Ok(None))
+}
+
+fn await_exit(child: Pid, deadline: Instant) {
+    while !has_exited(child) && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+pub(super) fn track_group(group: Pid, input: Option<Input>) {
+    lock(&GROUPS).push((group, input));
 }
 
 pub(super) fn kill_group(group: Pid) {
+    let mut groups = lock(&GROUPS);
     let _ = kill_process_group(group, Signal::KILL);
-    lock(&GROUPS).retain(|tracked| *tracked != group);
+    groups.retain(|(tracked, _)| *tracked != group);
 }
 
-/// A new private directory that is removed when dropped and on an interrupt.
+/// A file or folder that is removed when this drops, and on an interrupt. Create the file and
+/// this under one [`defer`].
 #[derive(Debug)]
-pub struct Scratch(tempfile::TempDir);
+pub(super) struct Temporary(PathBuf);
 
-impl Scratch {
-    pub fn new_in(parent: &Path) -> crate::Result<Self> {
-        use crate::IoContext;
-        let _running = defer();
-        let folder = tempfile::Builder::new()
-            .prefix("mergeproof-scratch-")
-            .tempdir_in(std::path::absolute(parent).at(parent)?)
-            .at(parent)?;
-        lock(&SCRATCH).push(folder.path().to_owned());
-        Ok(Self(folder))
-    }
-
-    /// In the system's temporary directory, or in memory where the machine has room for that
-    /// and the user named no other: merges write many small files.
-    pub fn temporary() -> crate::Result<Self> {
-        let memory = Path::new("/dev/shm");
-        let roomy = rustix::fs::statvfs(memory).is_ok_and(|fs| fs.f_bavail * fs.f_frsize > 1 << 30);
-        if roomy
-            && std::env::var_os("TMPDIR").is_none()
-            && let Ok(scratch) = Self::new_in(memory)
-        {
-            return Ok(scratch);
-        }
-        Self::new_in(&std::env::temp_dir())
+impl Temporary {
+    pub fn new(path: PathBuf) -> Self {
+        lock(&TEMPORARY).push(path.clone());
+        Self(path)
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        &self.0
     }
 }
 
-impl Drop for Scratch {
+impl Drop for Temporary {
     fn drop(&mut self) {
-        lock(&SCRATCH).retain(|tracked| tracked != self.0.path());
+        let _ = remove(&self.0);
+        lock(&TEMPORARY).retain(|tracked| *tracked != self.0);
     }
+}
+
+fn remove(path: &Path) -> std::io::Result<()> {
+    if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
 }

@@ -6,13 +6,15 @@ use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+use rustix::process::Pid;
 
-use super::interrupt;
+use super::cutoff;
+use super::interrupt::{self, Input, lock};
 
 /// A child that writes more than this without being read is flooding.
 pub const OUTPUT_LIMIT: usize = 256 << 20;
@@ -21,6 +23,23 @@ const TAIL_LENGTH: usize = 600;
 /// How soon we notice that a child has left while a grandchild still holds its pipes.
 const EXIT_CHECK: Duration = Duration::from_millis(50);
 
+/// The variables by which a hook or an alias points Git at one repository, whatever the directory.
+const REPOSITORY_VARIABLES: [&str; 13] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
 /// Why a child gave no answer.
 #[derive(Debug, thiserror::Error)]
 pub enum Stopped {
@@ -28,6 +47,8 @@ pub enum Stopped {
     TimedOut(Duration),
     #[error("wrote more than {} MiB", OUTPUT_LIMIT >> 20)]
     Flooded,
+    #[error("called off")]
+    CalledOff,
     #[error("{0}")]
     Io(#[from] io::Error),
 }
@@ -55,6 +76,15 @@ pub fn isolated(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// A command with the user's environment, less what would lead Git to the user's repository.
+pub fn outside_repository(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for name in REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+    command
+}
+
 /// Runs `command` to its end with `input` on its stdin.
 pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Output, Stopped> {
     Child::spawn(command)?.finish(input, timeout)
@@ -65,7 +95,7 @@ pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Out
 pub struct Child {
     process: std::process::Child,
     reaped: bool,
-    stdin: Option<File>,
+    stdin: Input,
     stdout: Stream,
     stderr: Stream,
 }
@@ -79,6 +109,15 @@ struct Stream {
 
 impl Child {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        Self::start(command, |_| None)
+    }
+
+    /// For a child that cleans up when its input ends. An interrupt lets it.
+    pub fn spawn_tidy(command: &mut Command) -> io::Result<Self> {
+        Self::start(command, |stdin| Some(stdin.clone()))
+    }
+
+    fn start(command: &mut Command, closed_first: fn(&Input) -> Option<Input>) -> io::Result<Self> {
         let _running = interrupt::defer();
         let mut process = command
             .process_group(0)
@@ -86,18 +125,22 @@ impl Child {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()?;
-        interrupt::track_group(Pid::from_child(&process));
         let child = Self {
-            stdin: process.stdin.take().map(into_file),
+            stdin: Arc::new(Mutex::new(process.stdin.take().map(into_file).map(Arc::new))),
             stdout: Stream::new(process.stdout.take().map(into_file)),
             stderr: Stream::new(process.stderr.take().map(into_file)),
             reaped: false,
             process,
         };
-        if let Some(stdin) = &child.stdin {
+        interrupt::track_group(Pid::from_child(&child.process), closed_first(&child.stdin));
+        if let Some(stdin) = &*lock(&child.stdin) {
             rustix::io::ioctl_fionbio(stdin, true)?;
         }
         Ok(child)
+    }
+
+    pub fn close_input(&self) {
+        lock(&self.stdin).take();
     }
 
     /// Sends `input`, then waits for one line of output. `None` means that the child ended first.
@@ -128,11 +171,11 @@ impl Child {
         let started = Instant::now();
         while self.stdout.pipe.is_some() || self.stderr.pipe.is_some() {
             if input.is_empty() {
-                self.stdin = None;
+                self.close_input();
             }
             self.pump(&mut input, started, timeout)?;
         }
-        self.stdin = None;
+        self.close_input();
         let mut pause = Duration::from_micros(20);
         while !self.has_exited() {
             remaining(started, timeout)?;
@@ -146,11 +189,8 @@ impl Child {
         })
     }
 
-    /// Leaves the child unreaped, so that its group id cannot be reused before we kill the group.
     pub fn has_exited(&self) -> bool {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        let id = WaitId::Pid(Pid::from_child(&self.process));
-        !matches!(waitid(id, options), Ok(None))
+        interrupt::has_exited(Pid::from_child(&self.process))
     }
 
     /// Moves whatever bytes can be moved, waiting briefly if there are none.
@@ -160,10 +200,11 @@ impl Child {
         started: Instant,
         timeout: Duration,
     ) -> Result<(), Stopped> {
-        self.send(input);
+        let stdin = lock(&self.stdin).clone();
+        stdin.iter().for_each(|stdin| send(stdin, input));
         let wait = remaining(started, timeout)?.min(EXIT_CHECK);
         let wait = Timespec::try_from(wait).expect("a few milliseconds fit");
-        let stdin = self.stdin.as_ref().filter(|_| !input.is_empty());
+        let stdin = stdin.as_deref().filter(|_| !input.is_empty());
         let watched = [
             (self.stdout.pipe.as_ref(), PollFlags::IN),
             (self.stderr.pipe.as_ref(), PollFlags::IN),
@@ -189,18 +230,6 @@ impl Child {
             self.stderr.data.drain(..excess);
         }
         Ok(())
-    }
-
-    fn send(&mut self, input: &mut &[u8]) {
-        let Some(stdin) = self.stdin.as_mut().filter(|_| !input.is_empty()) else {
-            return;
-        };
-        match stdin.write(input) {
-            Ok(length) => *input = &input[length..],
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-            // It stopped reading; its exit status and stderr say why.
-            Err(_) => *input = &[],
-        }
     }
 
     fn reap(&mut self) -> io::Result<ExitStatus> {
@@ -240,11 +269,26 @@ impl Stream {
     }
 }
 
+fn send(mut stdin: &File, input: &mut &[u8]) {
+    if input.is_empty() {
+        return;
+    }
+    match stdin.write(input) {
+        Ok(length) => *input = &input[length..],
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+        // It stopped reading; its exit status and stderr say why.
+        Err(_) => *input = &[],
+    }
+}
+
 fn into_file(pipe: impl Into<OwnedFd>) -> File {
     File::from(pipe.into())
 }
 
 fn remaining(started: Instant, timeout: Duration) -> Result<Duration, Stopped> {
+    if cutoff::has_passed() {
+        return Err(Stopped::CalledOff);
+    }
     let left = timeout.checked_sub(started.elapsed());
     left.ok_or(Stopped::TimedOut(timeout))
 }

@@ -36,7 +36,7 @@ fn catalog(groups: &[&str]) -> Vec<Case> {
 }
 
 fn each_trial(engines: Vec<Arc<dyn Engine>>, cases: &[Case], mut visit: impl FnMut(&Trial)) {
-    let scratch = mergeproof::sys::interrupt::Scratch::temporary().unwrap();
+    let scratch = mergeproof::sys::scratch::Scratch::temporary().unwrap();
     let bench = Bench::new(
         Git::locate(None).unwrap(),
         engines,

@@ -9,5 +9,6 @@ mod oak;
 mod replay;
 mod reports;
 mod run;
+mod safety;
 mod search;
 mod support;

@@ -185,7 +185,7 @@ fn the_repository_is_only_read_and_none_of_its_programs_run() {
 }
 
 #[test]
-fn a_reftable_repository_replays_by_commit_id() {
+fn a_reftable_repository_replays_by_commit_id_on_any_git() {
     let project = Project::new(&[]);
     let merge = project.merge("topic");
     let head = project.git(&["rev-parse", "HEAD"]);
@@ -193,7 +193,6 @@ fn a_reftable_repository_replays_by_commit_id() {
     let config = "[core]\nrepositoryformatversion = 1\n[extensions]\nrefstorage = reftable\n";
     fs::write(project.repo.join(".git/config"), config).unwrap();
     fs::write(project.repo.join(".git/HEAD"), "ref: refs/heads/.invalid\n").unwrap();
-    project.replay(&[]).exits(2).says("reftable; give commit ids");
     assert_equal_to_git(project.replay(&[&head]), &[&merge]);
 }
 

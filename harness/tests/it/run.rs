@@ -52,7 +52,7 @@ fn program(folder: &Path, name: &str, script: &str) -> String {
 /// Without the fields that name a moment, a place or a selection.
 fn verdicts(mut rows: Vec<Value>) -> Vec<Value> {
     for row in &mut rows {
-        ["elapsed_ms", "case_dir", "shard"]
+        ["elapsed_ms", "case_dir", "shard", "run_plan"]
             .iter()
             .for_each(|key| _ = row.as_object_mut().unwrap().remove(*key));
     }

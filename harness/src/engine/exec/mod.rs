@@ -3,13 +3,15 @@
 mod pool;
 pub mod protocol;
 
-use std::process::Command;
-
 pub(super) use pool::Pool;
 
 use super::{Attempt, Capabilities, Engine, Identity, MergeInput};
 use crate::model::{ConflictView, Failure, Outcome, Trace};
+use crate::sys::process::outside_repository;
 use crate::{Error, Result};
+
+/// Every row repeats the name and the version.
+const LONGEST_NAME: usize = 1000;
 
 pub(super) struct Exec {
     identity: Identity,
@@ -18,7 +20,8 @@ pub(super) struct Exec {
 }
 
 impl Exec {
-    /// `command` is split into words as a shell would, and inherits our environment.
+    /// `command` is split into words as a shell would, and inherits our environment, but for
+    /// the variables that would lead its Git to the user's repository.
     pub fn open(command: &str) -> Result<Self> {
         let refuse = |why: &str| Error::Refused(format!("`exec:{command}` {why}"));
         let words = shlex::split(command).ok_or_else(|| refuse("has an unclosed quote"))?;
@@ -26,13 +29,18 @@ impl Exec {
             return Err(refuse("names no command; try `exec:python3 adapter.py`"));
         }
         let pool = Pool::new(move || {
-            let mut command = Command::new(&words[0]);
+            let mut command = outside_repository(&words[0]);
             command.args(&words[1..]);
             command
         });
         let welcome = pool.introduce().map_err(|why| refuse(&why))?;
         if welcome.name.is_empty() {
             return Err(refuse("gave an empty name in its handshake"));
+        }
+        if welcome.name.len().max(welcome.version.len()) > LONGEST_NAME {
+            return Err(refuse(&format!(
+                "gave a name or version of more than {LONGEST_NAME} bytes"
+            )));
         }
         let identity = Identity {
             bin: Some(command.into()),

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::protocol::{Hello, Reply, Request, VERSION, Welcome, encode};
 use crate::engine::{Attempt, MergeInput};
 use crate::model::{Failure, Outcome, Step, Trace};
-use crate::sys::interrupt::lock;
+use crate::sys::interrupt::{FAREWELL, lock};
 use crate::sys::process::{Child, Stopped, tail};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -95,7 +95,7 @@ impl Pool {
     }
 
     fn start(&self) -> Result<(Worker, Welcome), String> {
-        let child = Child::spawn(&mut (self.command)());
+        let child = Child::spawn_tidy(&mut (self.command)());
         let child = child.map_err(|error| format!("does not start: {error}"))?;
         let hello = encode(&Hello { protocol: VERSION }).expect("a number is JSON");
         let greeted = exchange::<Welcome>(child, &hello, HANDSHAKE_TIMEOUT);
@@ -106,6 +106,17 @@ impl Pool {
             return Err(format!("speaks protocol {}, not {VERSION}", welcome.protocol));
         }
         Ok((Worker { child, requests: 0, in_batch: false }, welcome))
+    }
+}
+
+impl Drop for Pool {
+    /// Lets each child see the end of its input, and clean up.
+    fn drop(&mut self) {
+        let (workers, started) = (std::mem::take(&mut *lock(&self.idle)), Instant::now());
+        workers.iter().for_each(|worker| worker.child.close_input());
+        for worker in workers {
+            let _ = worker.child.finish(b"", FAREWELL.saturating_sub(started.elapsed()));
+        }
     }
 }
 

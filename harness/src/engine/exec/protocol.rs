@@ -195,6 +195,9 @@ impl Reply {
             Ok(outcome) => outcome,
             Err(Failure::Engine(why)) => return Self { error: Some(why), ..reply },
             Err(Failure::Unsupported(why)) => return Self { unsupported: Some(why), ..reply },
+            Err(skipped @ Failure::Skipped) => {
+                return Self { setup_failed: Some(skipped.to_string()), ..reply };
+            }
             Err(Failure::Setup(why) | Failure::Harness(why)) => {
                 return Self { setup_failed: Some(why), ..reply };
             }

@@ -14,8 +14,10 @@ use serde::de::DeserializeOwned;
 
 use crate::engine::Settings;
 use crate::model::{Failure, Step};
-use crate::sys::interrupt::{Scratch, lock};
+use crate::sys::cutoff;
+use crate::sys::interrupt::lock;
 use crate::sys::process::{self, Output};
+use crate::sys::scratch::Scratch;
 use crate::{Error, IoContext, Result};
 
 /// Oak names a new branch after the author, with six random digits.
@@ -78,7 +80,9 @@ impl Program {
     /// What it prints for `args`, or nothing if it refuses them.
     pub fn ask(&self, args: &[&str]) -> String {
         let mut command = self.command(&self.bin, NO_SERVER);
-        let output = process::run(command.args(args), b"", START_LIMIT).ok();
+        // The answer is remembered, so it must not be cut off.
+        let output =
+            cutoff::under(None, || process::run(command.args(args), b"", START_LIMIT).ok());
         let output = output.filter(|output| output.status.success());
         output.map(|output| output.stdout.to_str_lossy().into_owned()).unwrap_or_default()
     }

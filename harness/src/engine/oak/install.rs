@@ -4,14 +4,14 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
 use std::time::Duration;
 
 use bstr::ByteSlice;
 
 use crate::sys::files::cache_dir;
-use crate::sys::interrupt::Scratch;
-use crate::sys::process::{Child, Stopped};
+use crate::sys::process::{Child, Stopped, outside_repository};
+use crate::sys::scratch::Scratch;
 use crate::{Error, IoContext, Result};
 
 const CRATE: &str = "oakvcs-cli";
@@ -84,7 +84,7 @@ fn build(version: &str, root: &Path) -> Result<()> {
 
 /// Whether it succeeded.
 fn cargo_install(version: &str, root: &Path, options: &[&str]) -> Result<bool, Stopped> {
-    let mut command = Command::new("sh");
+    let mut command = outside_repository("sh");
     command.args(["-c", r#"exec cargo "$@" 2>&1"#, "sh", "install", CRATE]);
     command.args(["--version", &format!("={version}")]).args(options);
     command.arg("--root").arg(root).arg("--target-dir").arg(root.join("target"));

@@ -3,6 +3,8 @@
 # Needs git and oak (@VERSION@). Set OAK to the absolute path of a binary that is not on PATH.
 # The server of 0.102.1 lacks routes that its client needs: set OAK_SERVER to a later binary.
 set -eu
+# shellcheck disable=SC2046
+unset $(git rev-parse --local-env-vars) GIT_NAMESPACE GIT_QUARANTINE_PATH
 oak=${OAK:-oak}
 repo=$PWD/repo.git
 work=$(mktemp -d)

@@ -19,20 +19,28 @@ const QUICK: Duration = Duration::from_millis(5);
 
 pub struct Shrunk {
     pub sketch: Sketch,
+    /// What goes wrong in it, in words.
+    pub findings: Vec<String>,
     /// Candidates tried.
     pub spent: usize,
 }
 
 /// `sketch` shows `symptom` from A to B on the bench's first engine, and so does the result.
-/// `None` if it does not. The result depends on `budget`, never on timing.
+/// `None` if it does not. The result depends on `budget`, and on timing only by the bench's cutoff.
 pub fn shrink(
     bench: &Bench,
     sketch: Sketch,
     symptom: &Symptom,
     budget: usize,
 ) -> Result<Option<Shrunk>> {
-    let mut shrinker =
-        Shrinker { bench, symptom, left: budget + 1, width: 1, passed: HashSet::default() };
+    let mut shrinker = Shrinker {
+        bench,
+        symptom,
+        left: budget + 1,
+        width: 1,
+        passed: HashSet::default(),
+        findings: Vec::new(),
+    };
     let Some((_, mut best)) = shrinker.first_failing([sketch].into_iter().enumerate())? else {
         return Ok(None);
     };
@@ -60,7 +68,7 @@ pub fn shrink(
             best = tidy;
         }
     }
-    Ok(Some(Shrunk { sketch: best, spent }))
+    Ok(Some(Shrunk { sketch: best, findings: shrinker.findings, spent }))
 }
 
 struct Shrinker<'a> {
@@ -69,6 +77,8 @@ struct Shrinker<'a> {
     left: usize,
     width: usize,
     passed: HashSet<u64>,
+    /// Of the last candidate that failed.
+    findings: Vec<String>,
 }
 
 impl Shrinker<'_> {
@@ -83,7 +93,7 @@ impl Shrinker<'_> {
             };
             let window: Vec<_> =
                 candidates.by_ref().filter(is_new).take(self.width.min(self.left)).collect();
-            if window.is_empty() {
+            if window.is_empty() || self.bench.is_past_cutoff() {
                 return Ok(None);
             }
             let cases: Vec<Case> =
@@ -95,6 +105,7 @@ impl Shrinker<'_> {
             for (candidate, trial) in window.into_iter().zip(&batch.trials) {
                 self.left -= 1;
                 if Symptom::all_in(trial).contains(self.symptom) {
+                    self.findings = self.symptom.explained(trial);
                     return Ok(Some(candidate));
                 }
                 self.passed.insert(key(&candidate.1));

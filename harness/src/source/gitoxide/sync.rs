@@ -9,7 +9,8 @@ use super::archive::Archive;
 use super::pin::Pin;
 use super::{Group, Listing, Source, index};
 use crate::model::{HashKind, Repo};
-use crate::sys::files;
+use crate::sys::output::write_atomically;
+use crate::sys::scratch::Scratch;
 use crate::{Error, IoContext, Result};
 
 /// Which archives may be installed.
@@ -33,7 +34,7 @@ pub fn sync(source: &Source, accept: Accept, folder: &Path) -> Result<Vec<Synced
     let archives = archives.collect::<Result<Vec<_>>>()?;
 
     fs::create_dir_all(folder).at(folder)?;
-    let staging = tempfile::tempdir_in(folder).at(folder)?;
+    let staging = Scratch::new_in(folder)?;
     let repo = Repo::create(staging.path(), HashKind::Sha1, &[])?;
     let mut listings = Vec::new();
     for (group, (archive, sha256)) in Group::ALL.into_iter().zip(archives) {
@@ -72,7 +73,7 @@ fn move_packs(from: &Path, to: &Path) -> Result<()> {
 
 fn publish(group: Group, listing: &Listing, folder: &Path) -> Result<Synced> {
     let path = group.listing_in(folder);
-    files::write_atomically(&path, |out| Ok(serde_json::to_writer(out, listing)?))?;
+    write_atomically(&path, |out| Ok(serde_json::to_writer(out, listing)?))?;
     Ok(Synced {
         group: group.name(),
         directional_cases: listing.merges.iter().map(|merge| merge.directions.len()).sum(),

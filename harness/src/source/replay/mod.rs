@@ -8,11 +8,13 @@ use std::path::{Path, PathBuf};
 
 use gix::ObjectId;
 use gix::objs::Kind;
-use gix::revision::plumbing::Spec;
+
 use gix::revision::walk::Sorting;
 
 pub use self::pairs::Pair;
 use crate::model::{Case, History, Store, Upstream};
+use crate::oracle::Git;
+use crate::oracle::repository::{BadName, Location, UserRepository};
 use crate::sys::files;
 use crate::{Error, IoContext, Result};
 
@@ -47,9 +49,10 @@ impl fmt::Display for Skip {
 }
 
 pub struct Repository {
-    /// Finds names and history. Nothing that it offers to run or write is called.
+    /// Walks the history. Nothing that it offers to run or write is called.
     repo: gix::Repository,
     path: String,
+    git: Git,
     objects: PathBuf,
 }
 
@@ -62,7 +65,7 @@ struct Candidate {
 
 impl Repository {
     /// Opens a work tree's top folder or a Git directory.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, git: Git) -> Result<Self> {
         let path = path.canonicalize().at(path)?;
         let opened = gix::open_opts(&path, gix::open::Options::isolated());
         let mut repo = opened.map_err(|error| {
@@ -72,12 +75,20 @@ impl Repository {
         repo.objects.ignore_replacements = true;
         let objects = repo.objects.store_ref().path();
         let objects = objects.canonicalize().at(objects)?;
-        Ok(Self { repo, path: path.to_string_lossy().into_owned(), objects })
+        Ok(Self { repo, path: path.to_string_lossy().into_owned(), git, objects })
+    }
+
+    /// The directory that its work trees share, and this one's own.
+    pub fn git_dirs(&self) -> [&Path; 2] {
+        [self.repo.common_dir(), self.repo.git_dir()]
     }
 
     /// The merges in `range`, newest first, up to `limit` of them with those that are skipped.
     pub fn merges(&self, range: &str, limit: Option<usize>) -> Result<Replay> {
-        let (tip, hidden) = self.range(range)?;
+        let (hidden, tip) = match self.commit_by_id(range)? {
+            Some(tip) => (None, tip),
+            None => self.names()?.resolve_range(range)?,
+        };
         let walk = self.repo.rev_walk([tip]).with_hidden(hidden).use_commit_graph(false);
         let shallow = self.repo.shallow_commits()?;
         let (mut found, mut cut_short) = (Vec::new(), None);
@@ -109,58 +120,51 @@ impl Repository {
         let at = |line, cause| Error::Input { path: path.to_owned(), line, cause };
         let text = files::read_text(path, PAIRS_FILE_LIMIT)?;
         let pairs = pairs::parse(&text).map_err(|(line, cause)| at(line, cause))?;
-        let found = pairs.iter().take(limit.unwrap_or(usize::MAX));
-        let found =
-            found.map(|(line, pair)| self.resolve(pair).map_err(|e| at(*line, e.to_string())));
-        self.replay(found.collect::<Result<_>>()?, None)
+        let (lines, pairs): (Vec<_>, Vec<_>) =
+            pairs.into_iter().take(limit.unwrap_or(usize::MAX)).unzip();
+        self.replay(self.resolve(&pairs)?.map_err(|bad| at(lines[bad.index], bad.cause))?, None)
     }
 
     pub fn pair(&self, pair: &Pair) -> Result<Replay> {
-        self.replay(vec![self.resolve(pair)?], None)
+        self.replay(self.resolve(&[*pair])?.map_err(|bad| Error::Refused(bad.cause))?, None)
     }
 
-    fn resolve(&self, pair: &Pair) -> Result<Candidate> {
-        let parents = vec![self.commit(pair.ours)?, self.commit(pair.theirs)?];
-        Ok(Candidate { id: pair.id.to_owned(), parents, merge_commit: None })
-    }
-
-    fn commit(&self, name: &str) -> Result<ObjectId> {
-        let full_id = ObjectId::from_hex(name.as_bytes()).ok();
-        if let Some(id) = full_id.filter(|id| id.kind() == self.repo.object_hash()) {
-            match self.repo.try_find_header(id)?.map(|header| header.kind()) {
-                Some(Kind::Commit) => return Ok(id),
-                // It may lie beyond the clone's end, and will be skipped as missing history.
-                None if self.repo.is_shallow()? => return Ok(id),
-                _ => {}
+    /// A bad name has the index of its pair.
+    fn resolve(&self, pairs: &[Pair]) -> Result<Result<Vec<Candidate>, BadName>> {
+        let names: Vec<&str> = pairs.iter().flat_map(|pair| [pair.ours, pair.theirs]).collect();
+        let mut ids =
+            names.iter().map(|name| self.commit_by_id(name)).collect::<Result<Vec<_>>>()?;
+        let open: Vec<usize> = (0..names.len()).filter(|at| ids[*at].is_none()).collect();
+        if !open.is_empty() {
+            match self.names()?.look_up(&Vec::from_iter(open.iter().map(|at| names[*at])))? {
+                Ok(found) => open.iter().zip(found).for_each(|(at, id)| ids[*at] = Some(id)),
+                Err(bad) => return Ok(Err(BadName { index: open[bad.index] / 2, ..bad })),
             }
         }
-        let id = self.repo.rev_parse_single(name).map_err(|error| self.unknown(name, error))?;
-        self.peel(name, id.detach())
+        let candidates = pairs.iter().zip(ids.chunks(2)).map(|(pair, ids)| Candidate {
+            id: pair.id.to_owned(),
+            parents: ids.iter().flatten().copied().collect(),
+            merge_commit: None,
+        });
+        Ok(Ok(candidates.collect()))
     }
 
-    /// The commit to start from, and the one whose history is left out.
-    fn range(&self, range: &str) -> Result<(ObjectId, Option<ObjectId>)> {
-        match self.repo.rev_parse(range).map_err(|error| self.unknown(range, error))?.detach() {
-            Spec::Include(tip) => Ok((self.peel(range, tip)?, None)),
-            Spec::Range { from, to } => Ok((self.peel(range, to)?, Some(self.peel(range, from)?))),
-            _ => Err(Error::Refused(format!("{range:?} is neither a revision nor FROM..TO"))),
+    /// A full id means itself, whatever refs there are, so Git need not be asked.
+    fn commit_by_id(&self, name: &str) -> Result<Option<ObjectId>> {
+        let full_id = ObjectId::from_hex(name.as_bytes()).ok();
+        let Some(id) = full_id.filter(|id| id.kind() == self.repo.object_hash()) else {
+            return Ok(None);
+        };
+        Ok(match self.repo.try_find_header(id)? {
+            Some(header) => header.kind() == Kind::Commit,
+            // It may lie beyond the clone's end, and will be skipped as missing history.
+            None => self.repo.is_shallow()?,
         }
+        .then_some(id))
     }
 
-    fn peel(&self, name: &str, id: ObjectId) -> Result<ObjectId> {
-        let commit = self.repo.find_object(id).and_then(|object| object.peel_to_commit());
-        commit.map(|commit| commit.id).map_err(|error| self.unknown(name, error))
-    }
-
-    fn unknown(&self, name: &str, error: gix::Error) -> Error {
-        let refs = self.repo.config_snapshot().string("extensions.refStorage");
-        Error::Refused(match refs.is_some_and(|format| format == "reftable") {
-            true => format!(
-                "cannot look up {name:?}: {} keeps its refs in a reftable; give commit ids",
-                self.path
-            ),
-            false => format!("{name:?} names no commit in {}: {error}", self.path),
-        })
+    fn names(&self) -> Result<UserRepository> {
+        UserRepository::open(self.git.clone(), Location::GitDir(self.repo.git_dir().to_owned()))
     }
 
     fn replay(&self, found: Vec<Candidate>, cut_short: Option<String>) -> Result<Replay> {

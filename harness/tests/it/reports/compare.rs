@@ -1,6 +1,37 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::runs::{Folder, equal, row, with, wrong};
+
+fn false_conflict(scenario: &str) -> Value {
+    let valid = row("e@2", scenario, "differs-but-valid", &["engine_conflicts_where_git_clean"]);
+    with(valid, "laws", json!({ "false_conflict": true }))
+}
+
+#[test]
+fn each_step_back_can_be_allowed_by_itself() {
+    let folder = Folder::new();
+    let kept = equal("e@1", "kept");
+    folder.rows("old", &[kept.clone(), equal("e@1", "x")]);
+    let kinds = ["false-conflict", "unsupported", "missing"];
+    let rows =
+        [Some(false_conflict("x")), Some(row("e@2", "x", "engine-unsupported", &["a"])), None];
+    for (kind, changed) in kinds.into_iter().zip(rows) {
+        folder.rows("new", &Vec::from_iter(changed.into_iter().chain([equal("e@2", "kept")])));
+        for allowed in kinds {
+            folder
+                .run(&format!("compare old new --allow {allowed}"))
+                .exits((allowed != kind).into());
+        }
+    }
+}
+
+#[test]
+fn a_conflict_that_was_there_is_no_regression_when_only_git_changed() {
+    let folder = Folder::new();
+    folder.rows("old", &[with(equal("e@2", "x"), "engine_result", json!({ "clean": false }))]);
+    folder.rows("new", &[false_conflict("x")]);
+    folder.run("compare old new").exits(0);
+}
 
 #[test]
 fn each_change_is_of_one_kind() {
@@ -19,6 +50,9 @@ fn each_change_is_of_one_kind() {
             wrong("e@1", "reworded", &["a"]),
             equal("e@1", "redefined"),
             equal("e@1", "gone"),
+            equal("e@1", "timid"),
+            wrong("e@1", "gave-up", &["a"]),
+            row("e@1", "never-ran", "engine-unsupported", &["a"]),
         ],
     );
     folder.rows(
@@ -34,6 +68,8 @@ fn each_change_is_of_one_kind() {
             wrong("e@2", "reworded", &["b"]),
             with(wrong("e@2", "redefined", &["a"]), "scenario_version", 2),
             wrong("e@2", "fresh", &["a"]),
+            false_conflict("timid"),
+            false_conflict("gave-up"),
         ],
     );
     let json: Value =
@@ -41,20 +77,23 @@ fn each_change_is_of_one_kind() {
     let pairing = &json["engines"][0];
     assert_eq!(pairing["unchanged"], 2);
     for (kind, expected) in [
-        ("regressions", &["broke/A-B", "harness-broke/A-B"][..]),
+        (
+            "regressions",
+            &["broke/A-B", "harness-broke/A-B", "timid/A-B", "dodged/A-B", "gone/A-B"][..],
+        ),
         ("fixes", &["fixed/A-B"]),
-        ("changed_classes", &["dodged/A-B"]),
+        ("changed_classes", &["gave-up/A-B"]),
         ("changed_reasons", &["reworded/A-B"]),
         ("redefined", &["redefined/A-B"]),
         ("added", &["fresh/A-B"]),
-        ("removed", &["gone/A-B"]),
+        ("removed", &["never-ran/A-B"]),
     ] {
         let rows: Vec<_> = pairing[kind].as_array().unwrap().iter().map(|it| &it["row"]).collect();
         assert_eq!(rows, expected, "{kind}");
     }
     let text = folder.run("compare old new").exits(1).stdout;
     assert!(
-        text.contains("Regressions: 2\n  broke/A-B  equal-to-git -> engine-wrong (a)\n"),
+        text.contains("Regressions: 5\n  broke/A-B  equal-to-git -> engine-wrong (a)\n"),
         "{text}"
     );
     folder.run("compare new new").exits(0);
@@ -65,7 +104,8 @@ fn engines_pair_by_release_then_by_name() {
     let folder = Folder::new();
     folder.rows("old", &["e@9", "e@10", "gone@1"].map(|engine| equal(engine, "x")));
     folder.rows("new", &["e@9", "e@11", "fresh@1"].map(|engine| equal(engine, "x")));
-    let text = folder.run("compare old new").exits(0).stdout;
+    folder.run("compare old new").exits(1);
+    let text = folder.run("compare old new --allow missing").exits(0).stdout;
     for pair in ["e@9 -> e@9:", "e@10 -> e@11:", "(none) -> fresh@1:", "gone@1 -> (none):"] {
         assert!(text.contains(pair), "{text}");
     }
