@@ -28,7 +28,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.toml Cargo.lock harness/src -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        hash=$(find Cargo.toml Cargo.lock harness/{core,host,gate} -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "hash=$hash" >>"$GITHUB_OUTPUT"
     - id: cache
       uses: actions/cache/restore@v4
@@ -40,7 +40,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        cargo install --locked --path . --no-default-features --features cli --root "$RUNNER_TEMP/mergeproof"
+        cargo install --locked --path harness/gate --root "$RUNNER_TEMP/mergeproof"
     # Saved before the verdict, so that a blocked pull request does not build it again.
     - if: steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
@@ -50,7 +50,7 @@ runs:
     - shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
-        MERGEPROOF: ${{ runner.temp }}/mergeproof/bin/mergeproof
+        MERGEPROOF: ${{ runner.temp }}/mergeproof/bin/mergeproof-gate
         REPORT: ${{ runner.temp }}/mergeproof-guard.json
         BASE_SHA: ${{ inputs.base }}
         HEAD_SHA: ${{ inputs.head }}

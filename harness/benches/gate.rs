@@ -7,11 +7,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use mergeproof::Result;
-use mergeproof::guard::{Options, Repository, audit, guard};
-use mergeproof::model::{Changes, Commit, MergeOptions, ObjectId, Repo};
-use mergeproof::oracle::{Git, Request};
-use mergeproof::sys::scratch::Scratch;
+use mergeproof_core::{Changes, Commit, MergeOptions, ObjectId, Repo, Result, Store};
+use mergeproof_gate::{Options, audit, guard};
+use mergeproof_host::oracle::{Git, Request};
+use mergeproof_host::repository::{Location, UserRepository};
+use mergeproof_host::scratch::Scratch;
 
 const SWEPT: usize = 1000;
 const TIMED: usize = 60;
@@ -22,8 +22,11 @@ const INJECTED: usize = 5;
 fn main() -> Result<()> {
     for path in std::env::args().skip(1).filter(|arg| !arg.starts_with("--")) {
         println!("{path}");
-        let repository = Repository::open(Path::new(&path))?;
-        let (store, mut chain) = (repository.store(), repository.resolve(["HEAD"])?.to_vec());
+        let repository = open(Path::new(&path))?;
+        let (store, mut chain) = (
+            Store::reading(repository.objects(), repository.hash()),
+            repository.resolve(["HEAD"])?.to_vec(),
+        );
         while chain.len() <= SWEPT + STALEST
             && let Some(parent) = store.commit(chain[chain.len() - 1])?.parents.first()
         {
@@ -35,6 +38,10 @@ fn main() -> Result<()> {
         inject(&repository, &chain)?;
     }
     Ok(())
+}
+
+fn open(path: &Path) -> Result<UserRepository> {
+    UserRepository::open(Git::locate(None)?, Location::Holding(path.into()))
 }
 
 fn time_guard(path: &str, chain: &[ObjectId]) {
@@ -54,7 +61,7 @@ fn time_guard(path: &str, chain: &[ObjectId]) {
 }
 
 /// An audit lets a repaired loss pass, so `guard` is asked about each commit that has a finding.
-fn sweep(repository: &Repository, chain: &[ObjectId]) -> Result<()> {
+fn sweep(repository: &UserRepository, chain: &[ObjectId]) -> Result<()> {
     let started = Instant::now();
     let report = audit(repository, chain.last().copied(), chain[0], &Options::default())?;
     println!(
@@ -68,7 +75,7 @@ fn sweep(repository: &Repository, chain: &[ObjectId]) -> Result<()> {
         if let Some(subject) = found.get(&pair[0].to_string())
             && guard(repository, pair[1], pair[0], &Options::default())?.blocks()
         {
-            println!("    {} {subject}", pair[0].to_hex_with_len(10));
+            println!("    {:.10} {subject}", pair[0]);
             blocked += 1;
         }
     }
@@ -76,7 +83,7 @@ fn sweep(repository: &Repository, chain: &[ObjectId]) -> Result<()> {
     Ok(())
 }
 
-fn inject(repository: &Repository, chain: &[ObjectId]) -> Result<()> {
+fn inject(repository: &UserRepository, chain: &[ObjectId]) -> Result<()> {
     let scratch = Scratch::temporary()?;
     let repo = repository.borrow_into(scratch.path())?;
     let (git, store) = (Git::locate(None)?, repo.store());
@@ -89,7 +96,7 @@ fn inject(repository: &Repository, chain: &[ObjectId]) -> Result<()> {
         }
     }
     repo.flush()?;
-    let injected = Repository::open(repo.path())?;
+    let injected = open(repo.path())?;
     let mut counts: BTreeMap<&str, [usize; 2]> = BTreeMap::new();
     for (kind, real, base, head) in stale {
         let report = guard(&injected, base, head, &Options::default())?;
@@ -97,7 +104,7 @@ fn inject(repository: &Repository, chain: &[ObjectId]) -> Result<()> {
         if !blocks {
             let (notes, unanswered) = (report.findings.len(), report.unanswered.len());
             let paths = store.changes(store.commit(real)?.tree, store.commit(head)?.tree)?;
-            let (real, paths) = (real.to_hex_with_len(10), Vec::from_iter(paths.keys().take(3)));
+            let (real, paths) = (format!("{:.10}", real), Vec::from_iter(paths.keys().take(3)));
             println!("    {real} {kind} {paths:?}: {notes} notes, {unanswered} unanswered");
         }
         counts.entry(kind).or_default()[usize::from(blocks)] += 1;

@@ -13,17 +13,19 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use mergeproof_core::{Error, Result};
+use mergeproof_engines::{Context, Engine, EngineTable, isolation};
+use mergeproof_host::interrupt;
+use mergeproof_host::interrupt::lock;
+use mergeproof_host::oracle::Git;
+use mergeproof_host::scratch::Scratch;
+use mergeproof_judge::{Class, Reason};
 
-use crate::engine::{self, Engine, Settings, isolation};
-use crate::model::{Case, Class};
-use crate::oracle::Git;
+use crate::case::Case;
 use crate::report::known_bugs::KnownBugs;
 use crate::report::row::Row;
-use crate::run::{Bench, Runner, Slot};
+use crate::run::{Executor, Runner, Slot};
 use crate::source::{Catalog, user_cases};
-use crate::sys::interrupt::{self, lock};
-use crate::sys::scratch::Scratch;
-use crate::{Error, Result};
 
 /// If set, an engine or group that is not at hand fails its tests, which are otherwise ignored.
 pub const REQUIRE_ALL: &str = "MERGEPROOF_REQUIRE_ALL";
@@ -79,6 +81,7 @@ impl Suite {
         self
     }
 
+    /// Runs the tests that the command line selects, as libtest would. Return its result from `main`.
     pub fn main(self) -> ExitCode {
         isolation::serve_if_asked(&self.own_engines);
         interrupt::install_handler();
@@ -103,13 +106,8 @@ impl Suite {
         let mut trials: Vec<Trial> =
             catalog.skipped.iter().map(|(group, why)| absent(group, why)).collect();
         let (mut names, mut engines, mut wanted) = (Vec::new(), Vec::new(), HashSet::new());
-        let settings = Settings {
-            scratch: scratch.path().to_owned(),
-            git_bin: git.bin().to_owned(),
-            oak_bin: None,
-            may_install: false,
-        };
-        for (name, engine) in self.open_engines(args, &settings) {
+        let context = Context { scratch: scratch.path().to_owned(), git };
+        for (name, engine) in self.open_engines(args, &context) {
             match engine {
                 Ok(engine) => {
                     names.push(name);
@@ -120,15 +118,15 @@ impl Suite {
         }
         let test_name = |slot: Slot| format!("{}::{}", names[slot.engine], slot.id());
         let repro = |slot: Slot| {
-            format!("cargo test -- --exact {}", crate::sys::shell_word(&test_name(slot)))
+            format!("cargo test -- --exact {}", mergeproof_host::shell_word(&test_name(slot)))
         };
-        let bench = Bench::new(git, engines, settings.scratch, TIMEOUT);
+        let executor = Executor::new(context.git, engines, context.scratch, TIMEOUT);
         for (engine, name) in names.iter().enumerate() {
-            let (bench, catalog) = (bench.clone(), catalog.clone());
-            let test = move || judges_some_merge(&bench, engine, &catalog.cases);
+            let (executor, catalog) = (executor.clone(), catalog.clone());
+            let test = move || judges_some_merge(&executor, engine, &catalog.cases);
             trials.push(Trial::test(format!("{name}::some_merge_is_judged"), test));
         }
-        let runner = Runner::new(&bench, &known_bugs, &repro);
+        let runner = Runner::new(&executor, &known_bugs, &repro);
         for slot in catalog.cases.iter().flat_map(|case| runner.wanted_slots(case)) {
             let (rows, known_bugs, key) = (rows.clone(), known_bugs.clone(), repro(slot));
             let trial = Trial::ignorable_test(test_name(slot), move || {
@@ -171,14 +169,16 @@ impl Suite {
     fn open_engines(
         &self,
         args: &Arguments,
-        settings: &Settings,
+        context: &Context,
     ) -> Vec<(String, Result<Arc<dyn Engine>>)> {
         let exact = args.filter.as_deref().filter(|_| args.exact);
         let needed = |spec: &&String| exact.is_none_or(|test| test.starts_with(spec.as_str()));
         let named = self.named_engines.iter().filter(needed);
+        let mut table = EngineTable::built_in();
+        mergeproof_oak::Settings::default().add_to(&mut table);
         let own = self.own_engines.iter();
         own.map(|engine| (engine.identity().name, Ok(isolation::isolate(engine.clone()))))
-            .chain(named.map(|spec| (spec.clone(), engine::open(spec, settings))))
+            .chain(named.map(|spec| (spec.clone(), table.open(spec, context))))
             .collect()
     }
 }
@@ -210,26 +210,31 @@ fn conclude(row: &Row, known_bugs: &KnownBugs) -> Result<Completion, Failed> {
             format!("pinned to {bug}, but now {class}; if that is fixed, bless a run")
         }
         (Class::EngineUnsupported, ..) => {
-            return Ok(Completion::ignored_with(row.reasons.join(", ")));
+            return Ok(Completion::ignored_with(Reason::join(&row.reasons, ", ")));
         }
         _ => return Ok(Completion::Completed),
     };
     let findings = row.evidence.iter().flat_map(|evidence| &evidence.findings);
-    let details: String =
-        row.reasons.iter().chain(findings).map(|line| format!("\n  {line}")).collect();
+    let details: String = row
+        .reasons
+        .iter()
+        .map(Reason::to_string)
+        .chain(findings.cloned())
+        .map(|line| format!("\n  {line}"))
+        .collect();
     Err(format!("{problem}{details}\nagain: {}", row.repro).into())
 }
 
 /// Stops at the first verdict.
-fn judges_some_merge(bench: &Bench, engine: usize, cases: &[Case]) -> Result<(), Failed> {
+fn judges_some_merge(executor: &Executor, engine: usize, cases: &[Case]) -> Result<(), Failed> {
     let mut last_reason = String::new();
     for case in cases {
-        for trial in &bench.examine_where(&[case], &|index, _| index == engine)?.trials {
+        for trial in &executor.examine_where(&[case], &|index, _| index == engine)?.trials {
             let verdict = &trial.judged[engine].verdict;
             if verdict.class.is_verdict() {
                 return Ok(());
             }
-            last_reason = verdict.reasons.join(", ");
+            last_reason = Reason::join(&verdict.reasons, ", ");
         }
     }
     Err(format!("every case is unsupported or a harness error, the last by {last_reason}").into())

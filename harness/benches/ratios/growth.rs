@@ -1,6 +1,6 @@
 //! What ten times the size costs, in each dimension.
 
-use mergeproof::engine::Capabilities;
+use mergeproof_engines::Capabilities;
 
 use crate::inputs::Histories;
 use crate::measure::{Cost, Work, best_of};

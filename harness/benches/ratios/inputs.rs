@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use mergeproof::engine::Capabilities;
-use mergeproof::model::{HashKind, MergeOptions, ObjectId, Repo};
-use mergeproof::oracle::{Git, Request};
-use mergeproof::search::generate::{draw, recipes};
+use mergeproof::internals::search::generate::{draw, recipes};
+use mergeproof_core::{HashKind, MergeOptions, ObjectId, Repo};
+use mergeproof_engines::Capabilities;
+use mergeproof_host::oracle::{Git, Request};
 
 use crate::measure::{Cost, Work};
 
@@ -69,7 +69,7 @@ impl<'a> Histories<'a> {
 
     /// In a new repository, so that Git finds no result that it wrote before.
     pub fn git_merge_tree(&self) -> Command {
-        let mut command = mergeproof::sys::process::isolated("git");
+        let mut command = mergeproof_host::process::isolated("git");
         command.env("GIT_DIR", self.borrower().path());
         command.args(["merge-tree", "--write-tree", "--allow-unrelated-histories"]);
         command

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Instant, SystemTime};
 
-use mergeproof::engine::Capabilities;
-use mergeproof::sys::scratch::Scratch;
+use mergeproof_engines::Capabilities;
+use mergeproof_host::scratch::Scratch;
 
 use self::inputs::Histories;
 use self::measure::{Cost, Work, best_of};
@@ -64,7 +64,7 @@ fn baseline_script(name: &str) -> Result<Command, String> {
 }
 
 fn oak_baseline(work: &Work, cases: &Path) -> Result<Cost, String> {
-    let oak: Option<PathBuf> = mergeproof::engine::oak::installed(OAK).unwrap();
+    let oak: Option<PathBuf> = mergeproof_oak::installed(OAK).unwrap();
     let oak = oak.ok_or(format!("oak@{OAK} is not installed"))?;
     let mut command = baseline_script("oak_steps.py")?;
     command.args(["--jobs", "2", "--work"]).arg(work.folder.join("baseline")).arg("--oak").arg(oak);
@@ -72,7 +72,7 @@ fn oak_baseline(work: &Work, cases: &Path) -> Result<Cost, String> {
 }
 
 fn oak_gitoxide(work: &Work) -> Result<(), String> {
-    if !mergeproof::source::gitoxide::is_synced() {
+    if !mergeproof::internals::source::gitoxide::is_synced() {
         return Err("the gitoxide groups are not synced".into());
     }
     work.time(baseline_script("gitoxide_cases.py")?.arg(work.folder.join("cases")), None);

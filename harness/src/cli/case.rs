@@ -2,18 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use mergeproof::model::Case;
-use mergeproof::report::printable;
-use mergeproof::report::summary::Summarizer;
-use mergeproof::run::{Runner, Slot};
-use mergeproof::search::{self, Sketch, Specimen, Symptom};
-use mergeproof::source::replay::{Pair, Repository};
-use mergeproof::source::{Catalog, Filter, scenario_files, user_cases};
-use mergeproof::sys::overlap::FilesInUse;
-use mergeproof::{Error, Result};
+use mergeproof_core::{Error, Result};
+use mergeproof_host::command::{Exit, print, tell};
+use mergeproof_host::overlap::FilesInUse;
 
-use super::bench::BenchArgs;
-use super::{Exit, print, side_by_side, tell};
+use super::engines::EngineArgs;
+use super::{exit, side_by_side};
+use crate::case::Case;
+use crate::report::summary::Summarizer;
+use crate::report::text::one_line;
+use crate::run::{Runner, Slot};
+use crate::search;
+use crate::search::{Sketch, Specimen, Symptom};
+use crate::source::replay::{Pair, Repository};
+use crate::source::{Catalog, Filter, scenario_files, user_cases};
 
 #[derive(clap::Args)]
 struct Target {
@@ -27,7 +29,7 @@ struct Target {
     #[arg(long, value_name = "PATH")]
     scenarios: Vec<PathBuf>,
     #[command(flatten)]
-    bench: BenchArgs,
+    engines: EngineArgs,
 }
 
 #[derive(clap::Args)]
@@ -56,7 +58,7 @@ pub struct ShrinkArgs {
 
 impl Target {
     fn files(&self) -> Result<FilesInUse> {
-        let mut files = self.bench.files();
+        let mut files = self.engines.files();
         for path in &self.scenarios {
             files.reads(scenario_files(path)?);
         }
@@ -72,7 +74,7 @@ impl Target {
         if path.is_dir() {
             let pair =
                 Pair::new(&[&self.sides[0], &self.sides[1], "case"]).map_err(Error::Refused)?;
-            let replay = Repository::open(path, self.bench.git()?)?.pair(&pair)?;
+            let replay = Repository::open(path, self.engines.git()?)?.pair(&pair)?;
             return match replay.skipped.first() {
                 Some((_, why)) => Err(Error::Refused(format!("{}: {why}", self.case))),
                 None => Ok((replay.cases, Filter::default())),
@@ -93,50 +95,50 @@ impl Target {
 pub fn show(ShowArgs { target }: ShowArgs) -> Result<Exit> {
     target.files()?;
     let (cases, filter) = target.cases()?;
-    let (known_bugs, open) = (target.bench.known_bugs()?, target.bench.open()?);
+    let (known_bugs, open) = (target.engines.known_bugs()?, target.engines.open()?);
     let runner = Runner {
         keep_equal: true,
         wanted: &|slot: Slot| filter.matches(slot.case, slot.direction),
-        ..Runner::new(&open.bench, &known_bugs, &|_| String::new())
+        ..Runner::new(&open.executor, &known_bugs, &|_| String::new())
     };
     let rows = runner.rows(&cases)?;
     print(rows.iter().map(side_by_side::render).collect::<Vec<_>>().join("\n"))?;
     let mut summarizer = Summarizer::new(&known_bugs);
     rows.iter().for_each(|row| summarizer.add(row));
-    Exit::of_summary(&summarizer.finish(), false)
+    exit::of_summary(&summarizer.finish(), false)
 }
 
 pub fn shrink(ShrinkArgs { target, out, budget }: ShrinkArgs) -> Result<Exit> {
     let mut files = target.files()?;
     let (cases, filter) = target.cases()?;
-    let open = target.bench.open()?;
-    let bench = &open.bench;
-    if bench.engines().len() > 1 {
+    let open = target.engines.open()?;
+    let executor = &open.executor;
+    if executor.engines().len() > 1 {
         return Err(Error::Refused("shrink takes one --engine at a time".into()));
     }
-    let batch = bench.examine(&cases.iter().collect::<Vec<_>>())?;
+    let batch = executor.examine(&cases.iter().collect::<Vec<_>>())?;
     let chosen = batch.trials.iter().filter(|trial| filter.matches(trial.case, trial.direction));
     let symptoms = chosen.filter_map(|trial| {
-        Some((Symptom::all_in(trial).pop_first()?, trial, trial.fixture.as_ref()?))
+        Some((Symptom::all_in(trial).pop_first()?, trial, trial.fixture.as_ref().ok()?))
     });
     let Some((symptom, trial, fixture)) = symptoms.min_by_key(|(symptom, ..)| symptom.category)
     else {
-        let engine = bench.engines()[0].identity().label();
+        let engine = executor.engines()[0].identity().label();
         return Err(Error::Refused(format!(
             "`{}` does not fail on {engine}, so there is nothing to shrink",
             target.case
         )));
     };
     let sketch = Sketch::capture(batch.repo.store(), fixture.commits, trial.case.options)?;
-    let Some(shrunk) = search::shrink(bench, sketch, &symptom, budget as usize)? else {
+    let Some(shrunk) = search::shrink(executor, sketch, &symptom, budget as usize)? else {
         let why =
             "needs the scenario's expectation or script, or more history than the merge bases";
         return Err(Error::Refused(format!("`{symptom}` {why}, which shrinking does not keep")));
     };
     let specimen = Specimen::new(&symptom, shrunk.sketch, shrunk.findings);
     files.writes(specimen.files_in(&out))?;
-    let saved = specimen.save(&*bench.engines()[0], &out)?;
-    saved.findings.iter().for_each(|line| tell(printable(line)));
+    let saved = specimen.save(&*executor.engines()[0], &out)?;
+    saved.findings.iter().for_each(|line| tell(one_line(line)));
     print(format!("{}\n{}\n", saved.scenario.display(), saved.script.display()))?;
     Ok(Exit::NothingWrong)
 }

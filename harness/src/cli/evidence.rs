@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mergeproof::Result;
-use mergeproof::model::Case;
-use mergeproof::sys::scratch::{Claim, abandoned, private_folder};
+use mergeproof_core::Result;
+use mergeproof_host::scratch::{Claim, abandoned, private_folder};
 
 use super::output::ROWS_FILE;
+use crate::case::Case;
 
 const IN_WORKDIR: &str = "mergeproof-run-";
 const IN_TEMPORARY: &str = "mergeproof-evidence-";

@@ -4,16 +4,16 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use mergeproof::report::write::Version;
-use mergeproof::run::{Runner, Slot};
-use mergeproof::search::{FindingsFolder, Fuzzer, Limit, Progress};
-use mergeproof::sys::cutoff::Cutoff;
-use mergeproof::sys::interrupt;
-use mergeproof::{Error, Result};
+use mergeproof_core::{Error, Result};
+use mergeproof_host::command::{Exit, tell};
+use mergeproof_host::cutoff::Cutoff;
+use mergeproof_host::interrupt;
 
-use super::bench::{BenchArgs, seconds};
+use super::engines::{EngineArgs, seconds};
 use super::output::Output;
-use super::{Exit, tell};
+use crate::report::write::Version;
+use crate::run::{Runner, Slot};
+use crate::search::{Fuzzer, Limit, OutFolder, Progress};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,24 +41,24 @@ pub struct Args {
     #[arg(long)]
     allow_known_bugs: bool,
     #[command(flatten)]
-    bench: BenchArgs,
+    engines: EngineArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    args.bench.files().prints()?.writes([FindingsFolder::index_in(&args.out)])?;
-    let known_bugs = args.bench.known_bugs()?;
-    let open = args.bench.open()?;
-    let [engine] = open.bench.engines() else {
+    args.engines.files().prints()?.writes([OutFolder::index_in(&args.out)])?;
+    let known_bugs = args.engines.known_bugs()?;
+    let open = args.engines.open()?;
+    let [engine] = open.executor.engines() else {
         return Err(Error::Refused("fuzz takes one --engine at a time".into()));
     };
     let clock = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let seed = args.seed.unwrap_or(clock.as_micros() as u64 % 1_000_000_000);
     let cutoff = Cutoff::at(args.seconds.map(|seconds| Instant::now() + seconds));
-    let invocation = &args.bench.invocations()[0];
+    let invocation = &args.engines.invocations()[0];
     let repro = |slot: Slot| invocation.repro(slot);
     let runner =
-        Runner { jobs: args.bench.jobs(), ..Runner::new(&open.bench, &known_bugs, &repro) };
-    let mut folder = FindingsFolder::open(&args.out, &runner, seed, cutoff)?;
+        Runner { jobs: args.engines.jobs(), ..Runner::new(&open.executor, &known_bugs, &repro) };
+    let mut folder = OutFolder::open(&args.out, &runner, seed, cutoff)?;
 
     let engine = engine.identity().label();
     interrupt::end_gently();
@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let limit = Limit { cases: args.cases.map(|cases| cases as usize), cutoff };
     let mut status = StatusLine::new();
     let searched =
-        Fuzzer::new(&open.bench, seed, runner.jobs).run(limit, &mut |progress, groups| {
+        Fuzzer::new(&open.executor, seed, runner.jobs).run(limit, &mut |progress, groups| {
             status.show(progress);
             folder.update(progress, groups)
         });

@@ -1,9 +1,7 @@
 use std::os::unix::ffi::OsStrExt;
 
-use mergeproof::engine::oak;
-use mergeproof::{Error, Result};
-
-use super::{Exit, print};
+use mergeproof_core::{Error, Result};
+use mergeproof_host::command::{Exit, print};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,7 +27,7 @@ pub fn run(Command::Install { release }: Command) -> Result<Exit> {
             "cannot install `{release}`; name an Oak release, as in oak@0.109.0"
         ))
     })?;
-    let binary = oak::install(version)?;
+    let binary = mergeproof_oak::install(version)?;
     print([binary.as_os_str().as_bytes(), b"\n"].concat())?;
     Ok(Exit::NothingWrong)
 }

@@ -1,10 +1,11 @@
 //! Argument parsing and printing. Each subcommand has a module with its `Args` and a `run`.
 
-mod bench;
 mod case;
+mod engines;
 mod evidence;
+mod exit;
 mod fuzz;
-mod gate;
+
 mod install;
 mod output;
 mod replay;
@@ -16,8 +17,9 @@ mod vendor;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use mergeproof::report::summary::Summary;
-use mergeproof::{Error, Result};
+use mergeproof_core::Result;
+use mergeproof_gate::cli as gate;
+use mergeproof_host::command::{self, Exit, print};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,40 +67,10 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// How a command that could run ended. One that could not exits with 2.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Exit {
-    NothingWrong,
-    SomethingWrong,
-    /// A signal ended the work early, and this is its code.
-    Terminated(u8),
-}
-
-impl Exit {
-    /// A wrong row is an answer even where others are missing.
-    fn of_summary(summary: &Summary, allow_known_bugs: bool) -> Result<Self> {
-        match summary.inconclusive() {
-            Some(why) if !summary.has_wrong_rows(allow_known_bugs) => Err(Error::Refused(why)),
-            _ => Ok(Self::wrong_if(summary.failed(allow_known_bugs))),
-        }
-    }
-
-    fn wrong_if(wrong: bool) -> Self {
-        if wrong { Self::SomethingWrong } else { Self::NothingWrong }
-    }
-}
-
+/// Runs the command line.
 pub fn main() -> ExitCode {
-    mergeproof::sys::interrupt::install_handler();
-    match dispatch(Cli::parse().command) {
-        Ok(Exit::NothingWrong) => ExitCode::SUCCESS,
-        Ok(Exit::SomethingWrong) => ExitCode::from(1),
-        Ok(Exit::Terminated(code)) => ExitCode::from(code),
-        Err(error) => {
-            tell(format_args!("error: {error}"));
-            ExitCode::from(2)
-        }
-    }
+    mergeproof_engines::isolation::serve_if_asked(&[]);
+    command::main(|| dispatch(Cli::parse().command))
 }
 
 fn dispatch(command: Command) -> Result<Exit> {
@@ -119,25 +91,4 @@ fn dispatch(command: Command) -> Result<Exit> {
             Ok(Exit::NothingWrong)
         }
     }
-}
-
-/// Writes to stdout. Unlike `print!`, a closed pipe or a full disk is an error and not a panic.
-fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
-    use mergeproof::IoContext;
-    use std::io::Write;
-    let mut out = std::io::stdout().lock();
-    let written = out.write_all(bytes.as_ref()).and_then(|()| out.flush());
-    written.at("standard output")
-}
-
-/// Writes a line for people to stderr, if anyone is listening.
-fn tell(message: impl std::fmt::Display) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "{message}");
-}
-
-/// A bar on stderr, drawn only on a terminal.
-fn progress(total: usize) -> indicatif::ProgressBar {
-    let style = indicatif::ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}");
-    indicatif::ProgressBar::new(total as u64).with_style(style.expect("the template is valid"))
 }

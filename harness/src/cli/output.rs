@@ -5,14 +5,15 @@ use std::fs::File;
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use mergeproof::report::read;
-use mergeproof::report::row::{Row, RunPlan};
-use mergeproof::report::summary::Summarizer;
-use mergeproof::report::write::{self, Version};
-use mergeproof::run::{Bench, harness_identity};
-use mergeproof::sys::{interrupt, output};
-use mergeproof::{IoContext, Result};
+use mergeproof_core::{IoContext, Result};
+use mergeproof_host::{interrupt, output};
 use sha2::{Digest, Sha256};
+
+use crate::report::row::{Row, RunPlan};
+use crate::report::summary::Summarizer;
+use crate::report::write::Version;
+use crate::report::{read, write};
+use crate::run::{Executor, harness_identity};
 
 /// Takes the rows in place of a terminal.
 pub const ROWS_FILE: &str = "rows.jsonl";
@@ -45,19 +46,19 @@ impl Output {
     pub fn resume(
         run: &Path,
         version: Version,
-        bench: &Bench,
+        executor: &Executor,
         shard: &Option<String>,
         summarizer: &mut Summarizer,
     ) -> Result<(Self, Done)> {
-        let engines: Vec<_> = bench.engines().iter().map(|engine| engine.identity()).collect();
-        let git = mergeproof::sys::files::sha256_of_file(bench.git().bin()).ok();
+        let engines: Vec<_> = executor.engines().iter().map(|engine| engine.identity()).collect();
+        let git = executor.git().sha256();
         let (mut done, mut plan) = (Done::new(), None);
         let file = read::reopen(run, |record| {
             let row = record.row()?;
             let refuse = |what: &str| {
                 record.refuse(format!("this row is from another {what}; start a new run"))
             };
-            let same = |engine: &mergeproof::engine::Identity| {
+            let same = |engine: &mergeproof_core::Identity| {
                 engine.label() == row.engine.label() && engine.sha256 == row.engine.sha256
             };
             let engine =

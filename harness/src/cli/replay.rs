@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
-use mergeproof::source::Catalog;
-use mergeproof::source::replay::{Pair, Replay, Repository};
-use mergeproof::{Error, Result};
+use mergeproof_core::{Error, Result};
+use mergeproof_host::command::{Exit, tell};
 
 use super::run::{Common, execute};
-use super::{Exit, tell};
+use crate::source::Catalog;
+use crate::source::replay::{Pair, Replay, Repository};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -43,8 +43,8 @@ pub struct Args {
 }
 
 pub fn run(Command::Replay(args): Command) -> Result<Exit> {
-    let repository = Repository::open(&args.repo, args.common.bench.git()?)?;
-    let mut files = args.common.bench.files();
+    let repository = Repository::open(&args.repo, args.common.engines.git()?)?;
+    let mut files = args.common.engines.files();
     for git_dir in repository.git_dirs() {
         files.reads_repository(git_dir);
     }

@@ -2,20 +2,20 @@
 
 use std::path::PathBuf;
 
-use mergeproof::report::bless::{self, Unmapped};
-use mergeproof::report::compare::{Comparison, Tolerated};
-use mergeproof::report::digest::{Digest, Recorded};
-use mergeproof::report::html::Html;
-use mergeproof::report::junit::Junit;
-use mergeproof::report::known_bugs::{self, KnownBugs};
-use mergeproof::report::markdown;
-use mergeproof::report::results::Results;
-use mergeproof::report::row::Row;
-use mergeproof::sys::output::{WriteLock, write_atomically};
-use mergeproof::sys::overlap::FilesInUse;
-use mergeproof::{Error, Result};
+use mergeproof_core::{Error, Result};
+use mergeproof_host::command::{Exit, print, tell};
+use mergeproof_host::output::{WriteLock, write_atomically};
+use mergeproof_host::overlap::FilesInUse;
 
-use super::{Exit, print, tell};
+use crate::report::bless::Unmapped;
+use crate::report::compare::{Comparison, Tolerated};
+use crate::report::digest::{Digest, Recorded};
+use crate::report::html::Html;
+use crate::report::junit::Junit;
+use crate::report::known_bugs::KnownBugs;
+use crate::report::results::Results;
+use crate::report::row::Row;
+use crate::report::{bless, known_bugs, markdown};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -115,7 +115,7 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::Schema { format } => print_json(&match format {
             Format::Row => schemars::schema_for!(Row),
             Format::KnownBugs => schemars::schema_for!(KnownBugs),
-            Format::Scenario => schemars::schema_for!(mergeproof::scenario::Scenario),
+            Format::Scenario => schemars::schema_for!(crate::scenario::Scenario),
         })?,
     }
     Ok(Exit::NothingWrong)

@@ -2,20 +2,21 @@
 
 use std::path::PathBuf;
 
-use mergeproof::model::Case;
-use mergeproof::report::summary::{Summarizer, Summary};
-use mergeproof::report::version1;
-use mergeproof::report::write::Version;
-use mergeproof::run::{Runner, Slot};
-use mergeproof::source::{Catalog, Filter, Shard, scenario_files};
-use mergeproof::sys::output::write_atomically;
-use mergeproof::sys::overlap::FilesInUse;
-use mergeproof::{Error, Result};
+use mergeproof_core::{Error, Result};
+use mergeproof_host::command::{Exit, print, tell};
+use mergeproof_host::output::write_atomically;
+use mergeproof_host::overlap::FilesInUse;
 
-use super::bench::BenchArgs;
+use super::engines::EngineArgs;
 use super::evidence::EvidenceFolder;
+use super::exit;
 use super::output::Output;
-use super::{Exit, print, progress, tell};
+use crate::case::Case;
+use crate::report::summary::{Summarizer, Summary};
+use crate::report::version1;
+use crate::report::write::Version;
+use crate::run::{Runner, Slot};
+use crate::source::{Catalog, Filter, Shard, scenario_files};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,7 +45,7 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct Common {
     #[command(flatten)]
-    pub bench: BenchArgs,
+    pub engines: EngineArgs,
     /// Only the scenarios that match, or one direction of them: 'text/*/A-B'
     #[arg(long, value_name = "GLOB")]
     only: Vec<String>,
@@ -81,7 +82,7 @@ enum Schema {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let mut files = args.common.bench.files();
+    let mut files = args.common.engines.files();
     for path in &args.scenarios {
         files.reads(scenario_files(path)?);
     }
@@ -89,7 +90,7 @@ pub fn run(args: Args) -> Result<Exit> {
     args.common.check_outputs(files.reads(&args.resummarize))?;
     match &args.resummarize {
         Some(past) => {
-            args.common.conclude(&Summary::of_run(past, &args.common.bench.known_bugs()?)?)
+            args.common.conclude(&Summary::of_run(past, &args.common.engines.known_bugs()?)?)
         }
         None => execute(Catalog::load(&args.groups, &args.scenarios)?, &args.common),
     }
@@ -107,26 +108,26 @@ pub fn execute(catalog: Catalog, args: &Common) -> Result<Exit> {
             .for_each(|(group, why)| tell(format_args!("{group} is not listed: {why}")));
         return Ok(Exit::NothingWrong);
     }
-    let known_bugs = args.bench.known_bugs()?;
-    let bench = &args.bench.open()?;
+    let known_bugs = args.engines.known_bugs()?;
+    let executor = &args.engines.open()?;
     let mut summarizer = Summarizer::new(&known_bugs);
     catalog.skipped.into_iter().for_each(|(group, reason)| summarizer.skipped_group(group, reason));
-    let folder = EvidenceFolder::new(args.bench.workdir.as_deref(), &cases)?;
+    let folder = EvidenceFolder::new(args.engines.workdir.as_deref(), &cases)?;
     let version = match args.schema {
         Schema::One => Version::One,
         Schema::Two => Version::Two,
     };
     let shard = args.shard.map(|shard| shard.to_string());
     let (mut output, done) = match &args.resume {
-        Some(run) => Output::resume(run, version, &bench.bench, &shard, &mut summarizer)?,
+        Some(run) => Output::resume(run, version, &executor.executor, &shard, &mut summarizer)?,
         None => (Output::start(folder.path(), version)?, Default::default()),
     };
 
-    let invocations = args.bench.invocations();
+    let invocations = args.engines.invocations();
     let runner = Runner {
-        bench: &bench.bench,
+        executor: &executor.executor,
         known_bugs: &known_bugs,
-        jobs: args.bench.jobs(),
+        jobs: args.engines.jobs(),
         evidence_dir: Some(folder.path().to_owned()),
         keep_equal: args.keep_equal,
         shard,
@@ -137,7 +138,7 @@ pub fn execute(catalog: Catalog, args: &Common) -> Result<Exit> {
         repro: &|slot: Slot| invocations[slot.engine].repro(slot),
     };
     let labels: Vec<_> =
-        bench.bench.engines().iter().map(|engine| engine.identity().label()).collect();
+        executor.executor.engines().iter().map(|engine| engine.identity().label()).collect();
     let slots = cases.iter().flat_map(|case| runner.wanted_slots(case));
     let count = output.expect(slots.map(|slot| (labels[slot.engine].as_str(), slot.id())));
     let bar = progress(count);
@@ -196,14 +197,21 @@ impl Common {
         if let Some(path) = &self.summary {
             write_atomically(path, |out| {
                 match self.schema {
-                    Schema::One => {
-                        serde_json::to_writer_pretty(&mut *out, &version1::summary_to_json(summary))
-                    }
+                    Schema::One => serde_json::to_writer_pretty(
+                        &mut *out,
+                        &version1::write::summary_to_json(summary),
+                    ),
                     Schema::Two => serde_json::to_writer_pretty(&mut *out, summary),
                 }?;
                 writeln!(out)
             })?;
         }
-        Exit::of_summary(summary, self.allow_known_bugs)
+        exit::of_summary(summary, self.allow_known_bugs)
     }
+}
+
+/// A bar on stderr, drawn only on a terminal.
+fn progress(total: usize) -> indicatif::ProgressBar {
+    let style = indicatif::ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}");
+    indicatif::ProgressBar::new(total as u64).with_style(style.expect("the template is valid"))
 }

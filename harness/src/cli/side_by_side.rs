@@ -1,7 +1,7 @@
 //! One row as a page for a terminal.
 
-use mergeproof::report::printable;
-use mergeproof::report::row::{CommitNode, FileVersion, FileVersions, MergeResult, Row};
+use crate::report::row::{CommitNode, FileVersion, FileVersions, MergeResult, Row};
+use crate::report::text::one_line;
 
 const COLUMN_LIMIT: usize = 28;
 const LINES_LIMIT: usize = 40;
@@ -12,7 +12,8 @@ pub fn render(row: &Row) -> String {
     let bug = row.known_bug.as_ref().map_or(String::new(), |bug| format!(" (known bug {bug})"));
     let mut page = vec![format!("{} on {}: {}{bug}", row.id(), row.engine.label(), row.class)];
     let evidence = row.evidence.clone().unwrap_or_default();
-    page.extend(row.reasons.iter().chain(&evidence.findings).map(|line| format!("  {line}")));
+    page.extend(row.reasons.iter().map(|reason| format!("  {reason}")));
+    page.extend(evidence.findings.iter().map(|line| format!("  {line}")));
     page.extend(evidence.oracle_findings.iter().map(|line| format!("  in Git's result, {line}")));
     page.extend(row.intent_note.iter().map(|note| format!("  intent: {note}")));
     page.push(String::new());
@@ -25,7 +26,7 @@ pub fn render(row: &Row) -> String {
         page.extend(table(file, &row.engine.name));
     }
     page.extend(evidence.truncated.then(|| "(further commits or files are left out)".to_owned()));
-    page.iter().map(|line| printable(line.trim_end()) + "\n").collect()
+    page.iter().map(|line| one_line(line.trim_end()) + "\n").collect()
 }
 
 fn commit_line(commit: &CommitNode, all: &[CommitNode]) -> String {
@@ -96,7 +97,7 @@ fn body(version: &FileVersion) -> Vec<String> {
     };
     let open_end = version.mode.is_regular() && !text.is_empty() && !text.ends_with('\n');
     text.split_terminator('\n')
-        .map(printable)
+        .map(one_line)
         .chain(open_end.then(|| "(no final newline)".to_owned()))
         .collect()
 }

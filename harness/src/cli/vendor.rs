@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
-use mergeproof::Result;
-use mergeproof::source::gitoxide::{self, Accept, Source};
+use mergeproof_core::Result;
+use mergeproof_host::command::{Exit, tell};
 
-use super::{Exit, tell};
+use crate::source::gitoxide;
+use crate::source::gitoxide::{Accept, Source};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::digest::{Digest, Recorded};
-use super::findings::Finding;
-use super::known_bugs::{Bug, KnownBugs, Pattern};
-use super::reason;
-use super::row::Row;
-use super::summary::Summary;
-use super::table::{one_line, rows};
+use mergeproof_core::{Error, Result};
+use mergeproof_judge::Reason;
 
-use crate::{Error, Result};
+use super::digest::{Digest, Recorded};
+use super::distinct_bugs::DistinctBug;
+use super::known_bugs::{Bug, KnownBugs, Pattern};
+use super::row::Row;
+use super::signature;
+use super::summary::Summary;
+use super::text::{one_line, rows};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unmapped {
@@ -36,7 +37,7 @@ pub fn bless(known: &mut KnownBugs, runs: &[PathBuf], unmapped: Unmapped) -> Res
         // No entry can explain a row that gives no reason.
         if let Some(finding) = counted.finding.filter(|_| is_wanted && !row.reasons.is_empty()) {
             let draft = drafts.entry(finding).or_default();
-            draft.reasons.extend(row.reasons.iter().cloned());
+            draft.reasons.extend(row.reasons.iter().map(Reason::to_string));
             draft.scenarios.insert(row.scenario.clone());
             draft.pins.entry(row.engine.label()).or_default().insert(counted.id.clone());
         }
@@ -80,7 +81,7 @@ fn repin(bug: &mut Bug, summary: &Summary) -> Vec<String> {
 impl Draft {
     /// The entry explains these reasons in these scenarios, and nothing else. The first `filed`
     /// of `bugs` are those that were known before.
-    fn into_bug(self, finding: &Finding, bugs: &[Bug], filed: usize) -> Result<Bug> {
+    fn into_bug(self, finding: &DistinctBug, bugs: &[Bug], filed: usize) -> Result<Bug> {
         let (_, smallest) = finding.smallest();
         let row = &smallest.example;
         let parts = known_parts(row, &bugs[..filed]);
@@ -89,10 +90,10 @@ impl Draft {
             _ => format!("Known bugs in one merge: {}", Vec::from_iter(parts).join(" and ")),
         };
         let patterns: BTreeSet<_> =
-            self.reasons.iter().map(|it| reason::exact_pattern(it)).collect();
+            self.reasons.iter().map(|it| signature::exact_pattern(it)).collect();
         let patterns = patterns.into_iter().map(Pattern::try_from).collect::<Result<_, _>>();
         let too_long = |error| Error::Refused(format!("{}: {error}", smallest.example_id));
-        let code = row.reasons.first().map_or("", |first| reason::code(first));
+        let code = row.reasons.first().map(Reason::labelled_code).unwrap_or_default();
         Ok(Bug {
             id: free_id(&format!("{} {code}", row.engine.name), bugs),
             engines: vec![row.engine.name.clone()],
@@ -109,7 +110,8 @@ impl Draft {
 /// The bugs that together allow all of the row's reasons, or none if they do not.
 fn known_parts<'a>(row: &Row, bugs: &'a [Bug]) -> BTreeSet<&'a str> {
     let applies = |bug: &&Bug| bug.affects(&(&row.engine).into()) && bug.covers(&row.scenario);
-    let part = |reason: &String| bugs.iter().filter(applies).find(|bug| bug.allows(reason));
+    let part =
+        |reason: &Reason| bugs.iter().filter(applies).find(|bug| bug.allows(&reason.to_string()));
     let parts = row.reasons.iter().map(|reason| Some(part(reason)?.id.as_str()));
     parts.collect::<Option<_>>().unwrap_or_default()
 }

@@ -1,14 +1,13 @@
 //! The few fields of a row that counting needs. Reading only these is what makes large runs quick.
 
 use std::borrow::Cow;
-use std::fmt;
 
+use mergeproof_judge::{Class, Laws, Reason};
 use serde::Deserialize;
 
+use super::release::Release;
 use super::row::{Row, SCHEMA_VERSION};
 use super::version1;
-use crate::engine::Identity;
-use crate::model::{Class, Laws};
 
 /// A row's verdict, in the words of the current format whichever one it was written in.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,63 +21,19 @@ pub struct Brief<'a> {
     pub shard: Option<Cow<'a, str>>,
     pub run_plan: Option<Planned<'a>>,
     pub class: Class,
-    pub reasons: Cow<'a, [String]>,
+    pub reasons: Cow<'a, [Reason]>,
     pub oracle_suspect: bool,
     pub laws: Laws,
     /// Whether the engine's merge was clean, if the row says.
     pub clean: Option<bool>,
 }
 
-/// A [`RunPlan`](super::row::RunPlan), borrowed from its line.
+/// A `RunPlan`, borrowed from its line.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Planned<'a> {
     #[serde(borrow)]
     pub id: Cow<'a, str>,
     pub rows: usize,
-}
-
-/// An engine at one version. It displays as [`Identity::label`].
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
-#[serde(default)]
-pub struct Release<'a> {
-    #[serde(borrow)]
-    pub name: Cow<'a, str>,
-    #[serde(borrow)]
-    pub version: Cow<'a, str>,
-}
-
-impl<'a> Release<'a> {
-    /// The release of the engine `name` that `label` stands for. Either part may hold an `@`.
-    pub fn from_label(label: &'a str, name: &'a str) -> Option<Self> {
-        let rest = label.strip_prefix(name)?;
-        let version = if rest.is_empty() { rest } else { rest.strip_prefix('@')? };
-        Some(Self { name: name.into(), version: version.into() })
-    }
-
-    pub(super) fn numbers(&self) -> Vec<u64> {
-        numbers(&self.version)
-    }
-
-    pub fn owned(&self) -> Release<'static> {
-        Release { name: self.name.to_string().into(), version: self.version.to_string().into() }
-    }
-}
-
-/// The numbers of a version, which order releases.
-pub(super) fn numbers(version: &str) -> Vec<u64> {
-    version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
-}
-
-impl<'a> From<&'a Identity> for Release<'a> {
-    fn from(engine: &'a Identity) -> Self {
-        Self { name: (&engine.name).into(), version: (&engine.version).into() }
-    }
-}
-
-impl fmt::Display for Release<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.pad(&Identity::new(&self.name, &self.version).label())
-    }
 }
 
 /// The fields as either version writes them.
@@ -152,7 +107,7 @@ impl<'a> Brief<'a> {
             shard: row.shard.map(Cow::Owned),
             run_plan: row.run_plan,
             class,
-            reasons: reasons.into(),
+            reasons: reasons.into_iter().map(Reason::from).collect(),
             oracle_suspect: row.oracle_suspect,
             laws: row.laws.unwrap_or_default(),
             clean: row.engine_result.and_then(|result| result.clean),

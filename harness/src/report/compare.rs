@@ -1,22 +1,22 @@
 //! What changed between two runs.
 
-use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
 use foldhash::HashMap;
+use mergeproof_core::Result;
+use mergeproof_judge::{Class, Reason};
 use serde::Serialize;
 
-use super::brief::{Brief, Release};
+use super::brief::Brief;
 use super::completeness::{Completeness, Shards};
 use super::read::each_record;
-use super::reason;
+use super::release::Release;
+use super::signature;
 use super::summary::NOTHING_JUDGED;
-use super::table::{one_line, section, shortened};
-use crate::Result;
-use crate::model::Class;
+use super::text::{one_line, section, shortened};
 
 /// The most added or removed cases that the text names.
 const LISTED: usize = 20;
@@ -87,7 +87,7 @@ pub struct Change {
 #[derive(Clone, Debug, Serialize)]
 pub struct Verdict {
     pub class: Class,
-    pub reasons: Box<[String]>,
+    pub reasons: Box<[Reason]>,
     pub scenario_version: u32,
     /// The engine conflicts where Git is clean.
     pub false_conflict: bool,
@@ -251,8 +251,8 @@ fn kind_of_change(old: &Verdict, new: &Verdict, tolerated: &[Tolerated]) -> Opti
 
 impl Verdict {
     fn of(row: &Brief) -> Self {
-        let false_conflict = row.laws.false_conflict == Some(true)
-            || row.reasons.iter().any(|reason| reason == "engine_conflicts_where_git_clean");
+        let false_conflict =
+            row.laws.false_conflict == Some(true) || row.reasons.contains(&Reason::FalseConflict);
         Self {
             class: row.class,
             reasons: (*row.reasons).into(),
@@ -263,7 +263,7 @@ impl Verdict {
     }
 
     fn severity(&self) -> (u8, bool) {
-        (super::severity(self.class), self.false_conflict)
+        (self.class.severity(), self.false_conflict)
     }
 
     fn compares_with(&self, other: &Self) -> bool {
@@ -272,15 +272,15 @@ impl Verdict {
             && self.scenario_version == other.scenario_version
     }
 
-    fn stable_reasons(&self) -> BTreeSet<Cow<'_, str>> {
-        self.reasons.iter().map(|reason| reason::stable(reason)).collect()
+    fn stable_reasons(&self) -> BTreeSet<String> {
+        self.reasons.iter().map(signature::stable).collect()
     }
 }
 
 impl Change {
     /// The worst first, so that a shortened list shows an added case that is wrong.
     fn order(&self) -> impl Ord {
-        let severity = self.new.as_ref().map(|new| super::severity(new.class));
+        let severity = self.new.as_ref().map(|new| new.class.severity());
         (std::cmp::Reverse(severity), &self.row)
     }
 }

@@ -8,7 +8,8 @@ use foldhash::HashSet;
 use foldhash::quality::FixedState;
 use serde::Serialize;
 
-use super::brief::{Brief, Release};
+use super::brief::Brief;
+use super::release::Release;
 
 /// The most missing shards that a warning names.
 const NAMED_SHARDS: usize = 20;

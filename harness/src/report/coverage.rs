@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use mergeproof_judge::Class;
 
 use super::brief::Brief;
 use super::completeness::Shards;
-use super::reason;
-use super::table::rows;
-use crate::model::Class;
+use super::signature;
+use super::text::rows;
 
 #[derive(Default)]
 pub struct Coverage {
@@ -28,7 +28,7 @@ impl Coverage {
     /// Returns whether the row is news: its case has not been seen with this verdict.
     pub(super) fn add(&mut self, id: &str, row: &Brief) -> bool {
         self.shards.add(row);
-        let verdict = (row.class, reason::signature(&row.reasons));
+        let verdict = (row.class, signature::of(&row.reasons));
         let seen = self.verdicts.entry(id.to_owned()).or_default();
         if !seen.is_empty() {
             *self.repeated.entry(row.shard.as_deref().map(str::to_owned)).or_default() += 1;

@@ -3,19 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use mergeproof_core::Result;
+use mergeproof_judge::Class;
+
 use super::coverage::Coverage;
-use super::findings::{Finding, Findings};
+use super::distinct_bugs::{DistinctBug, DistinctBugs};
 use super::known_bugs::{Bug, KnownBugs};
 use super::read::each_record;
 use super::row::Row;
 use super::summary::{NOTHING_JUDGED, Summarizer, Summary};
-use super::table::one_line;
-use crate::Result;
-use crate::model::Class;
+use super::text::one_line;
 
 pub struct Digest {
     pub summary: Summary,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<DistinctBug>,
     /// By the engine's label.
     pub coverage: BTreeMap<String, Coverage>,
     /// The versions of Git that served as the oracle.
@@ -34,7 +35,7 @@ pub enum Recorded {
 pub struct Counted {
     pub id: String,
     pub row: Row,
-    /// The [`Finding::number`] of a wrong row.
+    /// The [`DistinctBug::number`] of a wrong row.
     pub finding: Option<usize>,
 }
 
@@ -47,7 +48,7 @@ impl Digest {
         mut visit: impl FnMut(&Counted),
     ) -> Result<Self> {
         let mut summarizer = Summarizer::new(known);
-        let mut findings = Findings::default();
+        let mut findings = DistinctBugs::default();
         let mut coverage = BTreeMap::<_, Coverage>::new();
         let mut oracles = BTreeSet::new();
         each_record(runs, |record| {

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use mergeproof_judge::{Class, Reason};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::digest::{Counted, Digest};
 use super::known_bugs::KnownBugs;
 use super::row::Row;
-use super::table::one_line;
-use crate::model::Class;
+use super::text::one_line;
 
 #[derive(Default)]
 pub struct Junit {
@@ -26,7 +26,10 @@ impl Junit {
         test.set_classname(one_line(&format!("{label}.{}", row.group)));
         test.set_time(Duration::try_from_secs_f64(row.elapsed_ms / 1000.0).unwrap_or_default());
         if let Some(bug) = &row.known_bug {
-            test.set_system_out(one_line(&format!("known bug {bug}: {}", row.reasons.join("; "))));
+            test.set_system_out(one_line(&format!(
+                "known bug {bug}: {}",
+                Reason::join(&row.reasons, "; ")
+            )));
         }
         self.tests.entry(label).or_default().push(test);
     }
@@ -55,7 +58,7 @@ impl Junit {
 
 fn status(row: &Row, pinned: Option<&str>) -> TestCaseStatus {
     let failure = || TestCaseStatus::non_success(NonSuccessKind::Failure);
-    let reasons = || row.reasons.join("; ");
+    let reasons = || Reason::join(&row.reasons, "; ");
     let vanished = pinned.filter(|&bug| Some(bug) != row.known_bug.as_deref());
     let (mut status, message) = match (row.class, vanished) {
         (Class::HarnessError, _) => (TestCaseStatus::non_success(NonSuccessKind::Error), reasons()),

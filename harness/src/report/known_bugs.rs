@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use mergeproof_core::{Error, Identity, Result};
+use mergeproof_host::files::read_text;
+use mergeproof_host::output::write_readable;
+use mergeproof_judge::{Class, Reason};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::brief::{Brief, Release, numbers};
+use super::brief::Brief;
 use super::read::json_cause;
+use super::release::{Release, numbers};
 use super::row::Row;
-use crate::engine::Identity;
-use crate::model::Class;
-use crate::sys::files::read_text;
-use crate::sys::output::write_readable;
-use crate::{Error, Result};
 
 pub const FILE_NAME: &str = "known_bugs.json";
 pub const FORMAT: u32 = 1;
@@ -162,7 +162,8 @@ impl KnownBugs {
         if row.class != Class::EngineWrong {
             return None;
         }
-        let mut bugs = self.bugs.iter().filter(|bug| bug.explains(row)).peekable();
+        let reasons: Vec<String> = row.reasons.iter().map(Reason::to_string).collect();
+        let mut bugs = self.bugs.iter().filter(|bug| bug.explains(row, &reasons)).peekable();
         let first = *bugs.peek()?;
         let (label, id) = (row.engine.to_string(), row.id());
         Some(bugs.find(|bug| bug.pins(&label, &id)).unwrap_or(first))
@@ -192,11 +193,12 @@ impl Bug {
         self.reason_patterns.iter().any(|pattern| pattern.matches(reason))
     }
 
-    fn explains(&self, row: &Brief) -> bool {
-        let is_met = |pattern: &Pattern| row.reasons.iter().any(|reason| pattern.matches(reason));
+    /// Patterns are written against the text of the reasons.
+    fn explains(&self, row: &Brief, reasons: &[String]) -> bool {
+        let is_met = |pattern: &Pattern| reasons.iter().any(|reason| pattern.matches(reason));
         self.affects(&row.engine)
-            && !row.reasons.is_empty()
-            && row.reasons.iter().all(|reason| self.allows(reason))
+            && !reasons.is_empty()
+            && reasons.iter().all(|reason| self.allows(reason))
             && self.required_pattern.as_ref().is_none_or(is_met)
             && self.covers(&row.scenario)
     }

@@ -1,11 +1,13 @@
 //! The digest as Markdown, with nothing in it that changes from one run to the next.
 
+use mergeproof_core::Mode;
+
 use super::digest::Digest;
-use super::findings::{Finding, Sighting};
+use super::distinct_bugs::{DistinctBug, Sighting};
 use super::row::{FileVersion, FileVersions, MergeResult, Row};
-use super::table::{Line, class_lines, law_lines, one_line, rows, shortened};
-use super::tally::{BugRows, Noted};
-use crate::model::Mode;
+use super::table::{Line, class_lines, law_lines};
+use super::tally::{BugRows, RowReasons};
+use super::text::{one_line, rows, shortened};
 
 /// The most items in one list, which keeps a page within what a job summary may hold.
 const LISTED: usize = 100;
@@ -74,7 +76,7 @@ fn bugs(digest: &Digest, labels: &[&str]) -> Vec<String> {
     ["## Bugs".into()].into_iter().chain(bugs.into_iter().take(LISTED)).chain(rest).collect()
 }
 
-fn bug(finding: &Finding, labels: &[&str]) -> Option<String> {
+fn bug(finding: &DistinctBug, labels: &[&str]) -> Option<String> {
     let seen = finding.sightings.iter().filter(|(label, _)| labels.contains(&label.as_str()));
     let (_, example) = seen.clone().next_back()?;
     let counts: Vec<_> =
@@ -90,7 +92,7 @@ fn bug(finding: &Finding, labels: &[&str]) -> Option<String> {
 }
 
 fn case(Sighting { example: row, .. }: &Sighting) -> Vec<String> {
-    let reasons = row.reasons.iter().map(|reason| code(&super::reason::stable(reason)));
+    let reasons = row.reasons.iter().map(|reason| code(&super::signature::stable(reason)));
     let findings = row.evidence.iter().flat_map(|it| &it.findings).map(|it| prose(it));
     let mut blocks = vec![bullets(reasons.chain(findings).collect(), FILES_SHOWN * 2)];
     if let Some(evidence) = row.evidence.as_ref().filter(|it| !it.files.is_empty()) {
@@ -112,7 +114,7 @@ fn portable_repro(row: &Row) -> String {
     let repro = after_cd.filter(|_| row.harness.is_some()).map_or(&*row.repro, |(_, rest)| rest);
     let program = shlex::Shlex::new(repro).next();
     let program = program.filter(|program| row.harness.is_some() && program.starts_with('/'));
-    let quoted = program.as_deref().and_then(|program| shlex::try_quote(program).ok());
+    let quoted = program.as_deref().map(mergeproof_host::shell_word);
     let arguments = quoted.and_then(|quoted| repro.strip_prefix(&*quoted));
     arguments.map_or_else(|| repro.to_owned(), |arguments| format!("mergeproof{arguments}"))
 }
@@ -154,7 +156,7 @@ fn pins(digest: &Digest, labels: &[&str]) -> Vec<String> {
 
 fn not_executed(digest: &Digest, label: &str) -> Vec<String> {
     let (coverage, engine) = (&digest.coverage[label], text(label));
-    let absent = crate::source::GROUPS.iter().filter(|it| !coverage.groups.contains_key(**it));
+    let absent = crate::case::GROUPS.iter().filter(|it| !coverage.groups.contains_key(**it));
     let absent: Vec<_> = absent.map(|group| code(group)).collect();
     let groups = (!absent.is_empty()).then(|| format!("{engine}: no row of {}", absent.join(", ")));
     let unsupported = coverage.unsupported.iter();
@@ -164,7 +166,7 @@ fn not_executed(digest: &Digest, label: &str) -> Vec<String> {
     groups.into_iter().chain(unsupported).chain(hosted.map(|it| noted(label, it))).collect()
 }
 
-fn noted(label: &str, noted: &Noted) -> String {
+fn noted(label: &str, noted: &RowReasons) -> String {
     format!("{}: {}, {}", text(label), code(&noted.row), code(&shortened(&noted.reasons)))
 }
 

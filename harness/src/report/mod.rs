@@ -1,39 +1,36 @@
 //! Rows, and everything that is computed from rows alone.
 //!
-//! [`read`] streams run files. A [`summary`] and a [`compare`] need only each row's [`brief`];
-//! the pages and [`bless`] are made from a [`digest`] of whole rows.
+//! `read` streams run files. A `summary` and a `compare` need only each row's `brief`;
+//! the pages and `bless` are made from a `digest` of whole rows.
 
+#[cfg(feature = "cli")]
 pub mod bless;
 pub mod brief;
+#[cfg(feature = "cli")]
 pub mod compare;
 pub mod completeness;
+#[cfg(feature = "cli")]
 pub mod coverage;
+#[cfg(feature = "cli")]
 pub mod digest;
-pub mod findings;
+#[cfg(feature = "cli")]
+pub mod distinct_bugs;
+#[cfg(feature = "cli")]
 pub mod html;
+#[cfg(feature = "cli")]
 pub mod junit;
 pub mod known_bugs;
+#[cfg(feature = "cli")]
 pub mod markdown;
 pub mod read;
-pub mod reason;
+pub mod release;
+#[cfg(feature = "cli")]
 pub mod results;
 pub mod row;
+pub mod signature;
 pub mod summary;
-mod table;
+pub mod table;
 pub mod tally;
+pub mod text;
 pub mod version1;
 pub mod write;
-
-pub use self::table::one_line as printable;
-use crate::model::Class;
-
-/// The more a class needs a person's attention, the higher.
-fn severity(class: Class) -> u8 {
-    match class {
-        Class::EngineUnsupported => 0,
-        Class::EqualToGit => 1,
-        Class::DiffersButValid => 2,
-        Class::HarnessError => 3,
-        Class::EngineWrong => 4,
-    }
-}

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 
+use mergeproof_core::{Error, IoContext, Result};
+use mergeproof_host::output::refuse_if_busy;
+
 use super::brief::Brief;
 use super::row::Row;
 use super::version1;
-use crate::sys::output::refuse_if_busy;
-use crate::{Error, IoContext, Result};
 
 /// The most bytes in one row.
 pub const ROW_LIMIT: u64 = 64 << 20;
@@ -25,7 +26,7 @@ impl Record<'_> {
     /// Every field, which costs several times as much as the brief.
     pub fn row(&self) -> Result<Row> {
         let row = match self.version {
-            version1::VERSION => version1::row(self.text, &self.brief),
+            version1::VERSION => version1::read::row(self.text, &self.brief),
             _ => serde_json::from_str(self.text),
         };
         row.map_err(|error| self.place.bad_json(&error))

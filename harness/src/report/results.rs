@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use mergeproof_core::{Error, IoContext, Result};
+use mergeproof_host::output::write_atomically;
+
 use super::digest::Digest;
 use super::markdown::{body, figures, page, table, text};
-use crate::sys::output::write_atomically;
-use crate::{Error, IoContext, Result};
 
 const OVERVIEW: &str = "README.md";
 

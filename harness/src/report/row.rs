@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use mergeproof_core::{Identity, Mode, Step};
+use mergeproof_judge::{Class, Laws, Reason};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Identity;
-use crate::model::{Class, Direction, Laws, Mode, Step, Upstream};
+use crate::case::{Direction, Upstream};
 
 pub const SCHEMA_VERSION: u32 = 2;
 pub const EVIDENCE_CLASS: &str = "diagnostic_merge_correctness";
@@ -37,7 +38,8 @@ pub struct Row {
     pub class: Class,
     /// Each is a code, then `:` and a path or message if it has one. A wrong row lists only
     /// what makes it wrong.
-    pub reasons: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub reasons: Vec<Reason>,
     pub known_bug: Option<String>,
     /// Git's own result breaks a law, or is not what the scenario recorded.
     pub oracle_suspect: bool,

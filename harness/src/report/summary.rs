@@ -1,21 +1,21 @@
 //! Counts per class, law rates and the state of each known bug.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::path::Path;
 
 use foldhash::HashMap;
+use mergeproof_core::Result;
+use mergeproof_judge::Class;
 use serde::Serialize;
 
-use super::brief::{Brief, Release};
+use super::brief::Brief;
 use super::completeness::{Completeness, CutShort};
 use super::known_bugs::{Bug, KnownBugs};
 use super::read::each_record;
+use super::release::Release;
 use super::row::{EVIDENCE_CLASS, Row, SCHEMA_VERSION};
-use super::table::one_line;
-use super::tally::{BugRows, Noted, Tally};
-use crate::Result;
-use crate::model::Class;
+use super::tally::{BugRows, RowReasons, Tally};
+use super::text::one_line;
 
 /// The group whose cases need a hosted merge.
 const HOSTED: &str = "hosted";
@@ -71,12 +71,6 @@ impl Summary {
     pub fn unjudged_engines(&self) -> impl Iterator<Item = String> {
         let unjudged = self.engines.iter().filter(|(_, tally)| tally.judged() == 0);
         unjudged.map(|(label, _)| one_line(&format!("{label}: {NOTHING_JUDGED}")))
-    }
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&super::table::lines(self).join("\n"))
     }
 }
 
@@ -171,7 +165,7 @@ impl<'a> EngineRows<'a> {
     fn add(&mut self, row: &Brief, bug: Option<&Bug>) {
         let (tally, id) = (&mut self.tally, row.id());
         tally.count_row(row);
-        let noted = || Noted { row: id.clone(), reasons: row.reasons.to_vec() };
+        let noted = || RowReasons { row: id.clone(), reasons: row.reasons.to_vec() };
         if row.oracle_suspect {
             tally.oracle_suspect_rows.push(id.clone());
         }

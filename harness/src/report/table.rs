@@ -1,12 +1,15 @@
 //! The summary as text for a terminal.
 
+use std::fmt;
+
+use mergeproof_judge::Class;
+
 use super::summary::Summary;
-use super::tally::{LAWS, Noted, Tally};
-use crate::model::Class;
+use super::tally::{LAWS, RowReasons, Tally};
+use super::text::{one_line, rows, section, shortened};
 
 /// The most rows that one list names. The summary's JSON has them all.
 const LISTED: usize = 10;
-const REASON_WIDTH: usize = 160;
 
 /// A heading and a cell for each engine.
 pub(super) type Line = (String, Vec<String>);
@@ -30,7 +33,13 @@ pub(super) fn law_lines(summary: &Summary) -> Vec<Line> {
         .collect()
 }
 
-pub(super) fn lines(summary: &Summary) -> Vec<String> {
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&lines(self).join("\n"))
+    }
+}
+
+fn lines(summary: &Summary) -> Vec<String> {
     let mut table = vec![(String::new(), summary.engines.keys().map(|it| one_line(it)).collect())];
     table.extend(class_lines(summary));
     table.push(Line::default());
@@ -80,40 +89,7 @@ fn known_bugs(label: &str, tally: &Tally) -> Vec<String> {
     lines
 }
 
-fn noted(title: &str, rows: &[Noted]) -> Vec<String> {
+fn noted(title: &str, rows: &[RowReasons]) -> Vec<String> {
     let items = rows.iter().map(|it| format!("{}  {}", it.row, shortened(&it.reasons)));
     section(title, items, LISTED)
-}
-
-/// A titled list of at most `limit` items, or nothing if there are none.
-pub(super) fn section(
-    title: &str,
-    items: impl ExactSizeIterator<Item = String>,
-    limit: usize,
-) -> Vec<String> {
-    let count = items.len();
-    let heading = (count > 0).then(|| format!("\n{title}: {count}"));
-    let rest = (count > limit).then(|| format!("  and {} more", count - limit));
-    let items = items.take(limit).map(|item| format!("  {}", one_line(&item)));
-    heading.into_iter().chain(items).chain(rest).collect()
-}
-
-pub(super) fn rows(count: usize) -> String {
-    format!("{count} {}", if count == 1 { "row" } else { "rows" })
-}
-
-pub(super) fn shortened(reasons: &[String]) -> String {
-    let text = reasons.join("; ");
-    match text.char_indices().nth(REASON_WIDTH) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text,
-    }
-}
-
-/// Text from a row with its control characters escaped, so that it cannot steer a terminal.
-pub fn one_line(text: &str) -> String {
-    // XML cannot hold the last two.
-    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    let escape = |c: char| if is_hidden(c) { c.escape_debug().to_string() } else { c.into() };
-    text.chars().map(escape).collect()
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use mergeproof_judge::{Class, Laws, Reason};
 use serde::Serialize;
 
 use super::brief::Brief;
-use crate::model::{Class, Laws};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Tally {
@@ -16,11 +16,11 @@ pub struct Tally {
     #[serde(serialize_with = "by_law")]
     pub laws: [Rate; LAWS.len()],
     pub known_bugs: BTreeMap<String, BugRows>,
-    pub engine_wrong_unmapped_rows: Vec<Noted>,
-    pub harness_error_rows: Vec<Noted>,
+    pub engine_wrong_unmapped_rows: Vec<RowReasons>,
+    pub harness_error_rows: Vec<RowReasons>,
     pub oracle_suspect_rows: Vec<String>,
     /// Cases that need a hosted merge which the engine does not offer. They are never passes.
-    pub phase2_specs_not_executed: Vec<Noted>,
+    pub phase2_specs_not_executed: Vec<RowReasons>,
 }
 
 pub struct Law {
@@ -72,9 +72,9 @@ impl fmt::Display for Rate {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Noted {
+pub struct RowReasons {
     pub row: String,
-    pub reasons: Vec<String>,
+    pub reasons: Vec<Reason>,
 }
 
 /// A known bug's rows in this run, beside its pins.
@@ -187,7 +187,8 @@ impl Tally {
     /// Adds `other`, with `prefix` before the id of each of its rows.
     pub(super) fn absorb(&mut self, other: &Self, prefix: &str) {
         let named = |row: &String| format!("{prefix}{row}");
-        let noted = |it: &Noted| Noted { row: named(&it.row), reasons: it.reasons.clone() };
+        let noted =
+            |it: &RowReasons| RowReasons { row: named(&it.row), reasons: it.reasons.clone() };
         self.rows += other.rows;
         self.classes.iter_mut().for_each(|(class, count)| *count += other.count(*class));
         for (sum, rate) in self.laws.iter_mut().zip(&other.laws) {

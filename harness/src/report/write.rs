@@ -1,6 +1,7 @@
 //! A row as a line that [`read`](super::read) accepts, whatever an engine put into it.
 
 use bstr::ByteSlice;
+use mergeproof_judge::Reason;
 use serde_json::Value;
 
 use super::read::ROW_LIMIT;
@@ -9,8 +10,6 @@ use super::version1;
 
 /// What an oversized row keeps of each text and list. No row exceeds the limit after the last.
 const KEPT: [(usize, usize); 2] = [(4096, 1000), (1000, 64)];
-/// Ends the reasons of a row that lost some, so that no known bug explains it by accident.
-const MORE_REASONS: &str = "reasons_cut_short";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Version {
@@ -33,7 +32,7 @@ pub fn line(row: &mut Row, version: Version) -> Vec<u8> {
 
 fn encode(row: &Row, version: Version) -> Vec<u8> {
     let encoded = match version {
-        Version::One => serde_json::to_vec(&version1::to_json(row)),
+        Version::One => serde_json::to_vec(&version1::write::to_json(row)),
         Version::Two => serde_json::to_vec(row),
     };
     let mut line = encoded.expect("our maps have text for keys");
@@ -56,7 +55,8 @@ fn cut_down(row: &mut Row, bytes: usize, items: usize) {
     clip(&mut json, bytes, items);
     *row = serde_json::from_value(json).expect("no field is dropped, and no fixed word is so long");
     if loses_reasons {
-        row.reasons.push(MORE_REASONS.to_owned());
+        // So that no known bug explains it by accident.
+        row.reasons.push(Reason::CutShort);
         row.known_bug = None;
     }
 }

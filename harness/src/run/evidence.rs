@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Write;
 
 use bstr::ByteSlice;
+use mergeproof_core::{ConflictView, Entry, ObjectId, Result, Store, path};
+use mergeproof_judge::BaseVersion;
 
 use super::{Fixture, Judged, Trial};
-use crate::Result;
-use crate::judge::Ancestry;
-use crate::model::{ConflictView, Entry, ObjectId, Store, path};
 use crate::report::row::{CommitNode, Evidence, FileVersion, FileVersions};
 
 const COMMITS_KEPT: usize = 32;
@@ -17,7 +16,7 @@ const TEXT_KEPT: usize = 8 << 10;
 
 /// `None` if the case was never built.
 pub fn evidence(store: &Store, trial: &Trial, judged: &Judged) -> Result<Option<Evidence>> {
-    let Some(fixture) = &trial.fixture else { return Ok(None) };
+    let Ok(fixture) = &trial.fixture else { return Ok(None) };
     let (commits, more_commits) = graph(store, fixture)?;
     let (files, more_files) = files(store, trial, fixture, judged)?;
     Ok(Some(Evidence {
@@ -87,29 +86,29 @@ fn files(
     let [git, engine, shown] =
         [results[0], results[1], shown.or(results[1])].map(|tree| tree.unwrap_or(ours));
     let mut differences =
-        store.differences(&[fixture.ancestry.tree, ours, theirs, git, engine, shown])?;
+        fixture.ancestry.tree.differences(store, &[ours, theirs, git, engine, shown])?;
     let accused: BTreeSet<_> =
         judged.verdict.findings.iter().map(|finding| &finding.path).collect();
-    differences.sort_by_key(|at| {
-        let one_sided = at.entries[1..3].contains(&at.entries[0]);
-        (!accused.contains(&at.path), at.entries[3] == at.entries[4], one_sided)
+    differences.sort_by_key(|(path, base, entries)| {
+        let one_sided = entries[..2].iter().any(|side| BaseVersion::Settled(*side) == *base);
+        (!accused.contains(path), entries[2] == entries[3], one_sided)
     });
-
     let mut files = Vec::new();
-    for at in differences.iter().take(FILES_KEPT) {
-        let version = |column: usize| {
-            let entry =
-                at.entries[column].filter(|entry| column > 0 || !Ancestry::is_disputed(*entry));
+    for (path, base, entries) in differences.iter().take(FILES_KEPT) {
+        let &[ours, theirs, git, engine, shown] = &entries[..] else {
+            unreachable!("one for each tree")
+        };
+        let version = |entry: Option<Entry>| {
             entry.map(|entry| file_version(store, fixture, entry)).transpose()
         };
-        let conflicted = outcome.is_some_and(|outcome| outcome.conflicts.contains_key(&at.path));
+        let conflicted = outcome.is_some_and(|outcome| outcome.conflicts.contains_key(path));
         files.push(FileVersions {
-            path: path::display(&fixture.relabelled(&at.path)),
-            base: version(0)?,
-            ours: version(1)?,
-            theirs: version(2)?,
-            git: version(3)?.filter(|_| results[0].is_some()),
-            engine: version(if conflicted { 5 } else { 4 })?.filter(|_| results[1].is_some()),
+            path: path::display(&fixture.relabelled(path)),
+            base: version(base.entry())?,
+            ours: version(ours)?,
+            theirs: version(theirs)?,
+            git: version(results[0].and(git))?,
+            engine: version(results[1].and(if conflicted { shown } else { engine }))?,
         });
     }
     Ok((files, differences.len() > FILES_KEPT))

@@ -4,16 +4,18 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
+use mergeproof_core::{ConflictView, Failure, Identity, Outcome, Repo, Result, path};
+use mergeproof_host::files::sha256_of_file;
+use mergeproof_host::schedule::{Batching, in_order};
+use mergeproof_judge::{Class, Reason};
 use sha2::{Digest, Sha256};
 
-use super::{Batch, Fixture, Judged, Runner, Slot, Trial, evidence};
-use crate::Result;
-use crate::engine::Identity;
-use crate::model::{Class, ConflictView, Failure, Outcome, Repo, path};
+use super::evidence::evidence;
+use super::{Batch, Fixture, Judged, Runner, Slot, Trial};
+use crate::case::Case;
 use crate::report::row::{
     EVIDENCE_CLASS, GitIdentity, HarnessIdentity, MergeResult, Row, SCHEMA_VERSION,
 };
-use crate::sys::files::sha256_of_file;
 
 /// The running binary.
 pub fn harness_identity() -> Option<HarnessIdentity> {
@@ -22,7 +24,38 @@ pub fn harness_identity() -> Option<HarnessIdentity> {
     Some(HarnessIdentity { version: env!("CARGO_PKG_VERSION").to_owned(), sha256: sha256.clone()? })
 }
 
-pub struct RowWriter<'a> {
+impl Runner<'_> {
+    pub fn rows(&self, cases: &[Case]) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        self.run(cases, |row| {
+            rows.push(row);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    /// Gives `sink` the rows in the order of the cases, whatever the number of jobs.
+    pub fn run(&self, cases: &[Case], mut sink: impl FnMut(Row) -> Result<()>) -> Result<()> {
+        let cases: Vec<&Case> =
+            cases.iter().filter(|case| self.wanted_slots(case).next().is_some()).collect();
+        let writer = RowWriter::new(self);
+        let wanted = |engine, case: &Case| {
+            case.directions.iter().any(|&direction| (self.wanted)(Slot { case, direction, engine }))
+        };
+        let rows_of = |range: std::ops::Range<usize>| {
+            let mut rows = Vec::new();
+            for alike in cases[range].chunk_by(|a, b| a.history.hash() == b.history.hash()) {
+                rows.extend(writer.rows(&self.executor.examine_where(alike, &wanted)?)?);
+            }
+            Ok(rows)
+        };
+        in_order(cases.len(), self.jobs, Batching::Timed, rows_of, |rows| {
+            rows.into_iter().try_for_each(&mut sink)
+        })
+    }
+}
+
+struct RowWriter<'a> {
     runner: &'a Runner<'a>,
     git: GitIdentity,
     engines: Vec<Identity>,
@@ -30,14 +63,14 @@ pub struct RowWriter<'a> {
 
 impl<'a> RowWriter<'a> {
     pub fn new(runner: &'a Runner) -> Self {
-        let git = runner.bench.git();
+        let git = runner.executor.git();
         let git = GitIdentity {
             bin: Some(git.bin().display().to_string()),
-            sha256: sha256_of_file(git.bin()).ok(),
+            sha256: git.sha256(),
             version: git.version().to_owned(),
             role: "oracle".to_owned(),
         };
-        let engines = runner.bench.engines().iter().map(|engine| engine.identity()).collect();
+        let engines = runner.executor.engines().iter().map(|engine| engine.identity()).collect();
         Self { runner, git, engines }
     }
 
@@ -86,11 +119,15 @@ impl<'a> RowWriter<'a> {
             shard: self.runner.shard.clone(),
             run_plan: None,
             class: verdict.class,
-            reasons: verdict.reasons.iter().map(|reason| relabelled(trial, reason)).collect(),
+            reasons: verdict
+                .reasons
+                .iter()
+                .map(|reason| relabelled_reason(trial, reason))
+                .collect(),
             known_bug: None,
             oracle_suspect,
             laws: verdict.laws,
-            git_result: trial.fixture.is_some().then(|| merge_result(trial, trial.git_outcome())),
+            git_result: trial.fixture.is_ok().then(|| merge_result(trial, trial.git_outcome())),
             engine_result,
             engine_steps: if notable { attempt.trace.steps.clone() } else { Vec::new() },
             // What could not be read has made the row a harness error already.
@@ -113,7 +150,7 @@ impl<'a> RowWriter<'a> {
 
 /// Leaves a bare repository with the inputs as branches and the results as tags.
 fn keep(repo: &Repo, trial: &Trial, judged: &Judged, folder: &Path) -> Result<Option<String>> {
-    let Some(fixture) = &trial.fixture else { return Ok(None) };
+    let Ok(fixture) = &trial.fixture else { return Ok(None) };
     let mut named = vec![("ours", fixture.commits[0]), ("theirs", fixture.commits[1])];
     named.extend(fixture.ancestry.bases.first().map(|base| ("base", *base)));
     named.extend(trial.git_outcome().map(|git| ("git", git.tree)));
@@ -135,7 +172,7 @@ fn folder_name(id: &str) -> String {
 }
 
 fn merge_result(trial: &Trial, outcome: Option<&Outcome>) -> MergeResult {
-    let (Some(outcome), Some(fixture)) = (outcome, &trial.fixture) else {
+    let (Some(outcome), Ok(fixture)) = (outcome, &trial.fixture) else {
         return MergeResult::default();
     };
     let conflicts = outcome.conflicts.iter();
@@ -158,5 +195,13 @@ fn detail_name(key: &str) -> String {
 
 fn relabelled(trial: &Trial, text: &str) -> String {
     let relabel = |fixture: &Fixture| fixture.relabelled(text.as_bytes()).to_str_lossy().into();
-    trial.fixture.as_ref().map_or_else(|| text.to_owned(), relabel)
+    trial.fixture.as_ref().map_or_else(|_| text.to_owned(), relabel)
+}
+
+fn relabelled_reason(trial: &Trial, reason: &Reason) -> Reason {
+    let mut reason = reason.clone();
+    if let Some(text) = reason.particulars_mut() {
+        *text = relabelled(trial, text);
+    }
+    reason
 }

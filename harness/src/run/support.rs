@@ -1,9 +1,10 @@
 //! Which cases an engine can be asked at all.
 
+use mergeproof_core::{HashKind, Mode, Result, Store};
+use mergeproof_engines::Capabilities;
+
 use super::Fixture;
-use crate::Result;
-use crate::engine::Capabilities;
-use crate::model::{Case, HashKind, Mode, Store};
+use crate::case::Case;
 
 /// The reason why the case is beyond the engine, if it is.
 pub fn unsupported(
@@ -16,12 +17,11 @@ pub fn unsupported(
     let as_graph = !(can.scripts && script.is_some());
     let bases = fixture.ancestry.bases.len();
     let has_gitlinks = || {
-        let trees = [fixture.ancestry.tree, fixture.trees[0], fixture.trees[1]];
-        let differences = store.differences(&trees)?;
-        let mut entries = differences.iter().flat_map(|at| &at.entries).flatten();
-        Ok::<_, crate::Error>(
-            entries.any(|entry| entry.mode == Mode::Gitlink && !entry.id.is_null()),
-        )
+        let differences = fixture.ancestry.tree.differences(store, &fixture.trees)?.into_iter();
+        let mut entries = differences
+            .flat_map(|(_, base, sides)| sides.into_iter().chain([base.entry()]))
+            .flatten();
+        Ok::<_, mergeproof_core::Error>(entries.any(|entry| entry.mode == Mode::Gitlink))
     };
     Ok(if !can.scripts && script.is_some_and(|script| script.needs_server()) {
         Some("needs_a_server")

@@ -1,11 +1,13 @@
 //! One direction of one case, and everything that is learned about it.
 
-use bstr::ByteSlice;
+use std::time::Duration;
 
-use crate::Result;
-use crate::engine::Attempt;
-use crate::judge::{Ancestry, Merge, Reference, Verdict};
-use crate::model::{Case, Direction, Failure, ObjectId, Outcome, Sides, Store};
+use bstr::ByteSlice;
+use mergeproof_core::{Failure, ObjectId, Outcome, Repo, Result, Store};
+use mergeproof_engines::{Attempt, MergeInput};
+use mergeproof_judge::{Ancestry, Merge, Reference, Verdict};
+
+use crate::case::{Case, Direction, Sides};
 
 /// A case's history, built.
 #[derive(Clone)]
@@ -22,11 +24,18 @@ pub struct Fixture {
 pub struct Trial<'c> {
     pub case: &'c Case,
     pub direction: Direction,
-    /// `None` if the history could not be built, and then `git` says why.
-    pub fixture: Option<Fixture>,
+    /// The error says why the history could not be built, and is then Git's too.
+    pub fixture: Result<Fixture, Failure>,
     pub git: Result<Reference, Failure>,
     /// One for each engine.
     pub judged: Vec<Judged>,
+}
+
+/// One direction of one case, with nothing merged yet.
+pub struct Prepared<'c> {
+    pub case: &'c Case,
+    pub direction: Direction,
+    pub fixture: Result<Fixture, Failure>,
 }
 
 pub struct Judged {
@@ -43,7 +52,7 @@ impl Judged {
 impl Fixture {
     fn new(store: &Store, sides: Sides, ancestry: Ancestry, direction: Direction) -> Result<Self> {
         let commits = sides.toward(direction);
-        let trees = [store.commit(commits[0])?.tree, store.commit(commits[1])?.tree];
+        let trees = store.trees_of(commits)?;
         Ok(Self { sides, ancestry, commits, trees, labels: commits.map(|id| id.to_string()) })
     }
 
@@ -52,23 +61,36 @@ impl Fixture {
         text.replace(&self.labels[0], "ours").replace(&self.labels[1], "theirs")
     }
 
+    pub fn input<'a>(
+        &'a self,
+        repo: &'a Repo,
+        case: &'a Case,
+        timeout: Duration,
+    ) -> MergeInput<'a> {
+        MergeInput {
+            repo,
+            ours: self.commits[0],
+            theirs: self.commits[1],
+            bases: &self.ancestry.bases,
+            options: case.options,
+            script: case.script.as_ref().map(|script| (script, &self.sides.named)),
+            timeout,
+        }
+    }
+
     pub fn merge<'a>(&'a self, store: &'a Store) -> Merge<'a> {
         Merge { store, ancestry: &self.ancestry, trees: self.trees, labels: &self.labels }
     }
 }
 
 impl Trial<'_> {
-    pub(super) fn built(&self) -> Result<&Fixture, Failure> {
-        self.fixture.as_ref().ok_or_else(|| self.git.as_ref().err().cloned().expect("says why"))
-    }
-
     pub fn git_outcome(&self) -> Option<&Outcome> {
         self.git.as_ref().ok().map(|reference| &reference.outcome)
     }
 }
 
-/// A trial for each of the case's directions, with nothing merged yet.
-pub(super) fn build<'c>(case: &'c Case, store: &Store) -> Vec<Trial<'c>> {
+/// Each of the case's directions.
+pub(super) fn prepare<'c>(case: &'c Case, store: &Store) -> Vec<Prepared<'c>> {
     let fixtures = case.history.build(store).and_then(|sides| {
         let ancestry = Ancestry::of(store, sides.a, sides.b)?;
         let toward = |direction: &Direction| {
@@ -76,16 +98,12 @@ pub(super) fn build<'c>(case: &'c Case, store: &Store) -> Vec<Trial<'c>> {
         };
         case.directions.iter().map(toward).collect::<Result<Vec<_>>>()
     });
-    let (mut fixtures, pending) = match fixtures {
-        Ok(fixtures) => (fixtures.into_iter(), String::new()),
-        Err(error) => (Vec::new().into_iter(), format!("fixture: {error}")),
+    let fixtures = match fixtures {
+        Ok(fixtures) => fixtures.into_iter().map(Ok).collect(),
+        Err(error) => {
+            vec![Err(Failure::Harness(format!("fixture: {error}"))); case.directions.len()]
+        }
     };
-    let trial = |&direction| Trial {
-        case,
-        direction,
-        fixture: fixtures.next(),
-        git: Err(Failure::Harness(pending.clone())),
-        judged: Vec::new(),
-    };
-    case.directions.iter().map(trial).collect()
+    let prepared = |(&direction, fixture)| Prepared { case, direction, fixture };
+    case.directions.iter().zip(fixtures).map(prepared).collect()
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bstr::BString;
+use mergeproof_core::{Error, MergeOptions, Result, Store};
+use mergeproof_engines::Script;
+use mergeproof_host::oracle::GitVersion;
+use mergeproof_judge::Expectation;
 
 use super::{Bytes, MergeSpec, ResultSpec, Scenario};
-use crate::model::{
-    Case, Direction, Expectation, GitExpectation, GitVersion, History, MergeOptions, Sides, Store,
-};
-use crate::{Error, Result};
+use crate::case::{Case, Direction, GitExpectation, History, Sides};
 
 /// What a scenario does not say about itself.
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +58,7 @@ fn case(scenario: &Arc<Scenario>, merge: &MergeSpec, provenance: Provenance) -> 
         options: MergeOptions { directory_renames: merge.directory_renames.unwrap_or_default() },
         expect: merge.expect.as_ref().map(expectation),
         expect_of_git: merge.git.iter().map(of_git).collect(),
-        script: merge.script.clone(),
+        script: merge.script.as_ref().map(Script::named),
         ..Case::new(id, provenance.group, provenance.origin, history)
     }
 }

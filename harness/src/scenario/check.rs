@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use mergeproof_core::path;
+use mergeproof_engines::Script;
+use mergeproof_host::oracle::GitVersion;
+
 use super::format::Problem;
 use super::{MergeSpec, ResultSpec, Scenario};
-use crate::model::{GitVersion, Script, path};
 
 impl Scenario {
     pub(super) fn check(&self) -> Result<(), Problem> {

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use bstr::{BString, ByteSlice};
+use mergeproof_core::{Changes, Commit, Entry, Error, Files, Mode, ObjectId, Result, Store, path};
 
 use super::format::Problem;
 use super::{Action, CommitSpec, Edit, Scenario};
-use crate::model::{Changes, Commit, Entry, Files, Mode, ObjectId, Store, path};
-use crate::{Error, Result};
 
 /// Second zero of every scenario's clock.
 const EPOCH: i64 = 1_700_000_000;
@@ -201,7 +200,7 @@ impl Builder<'_> {
     }
 
     fn gitlink(&mut self, path: &BString, commit: &str) -> Result<()> {
-        let width = self.store.hash().len_in_hex();
+        let width = self.store.hash().null().to_string().len();
         match ObjectId::from_hex(format!("{commit:0>width$}").as_bytes()) {
             Ok(id) if id.kind() == self.store.hash() && !id.is_null() => {
                 self.put(path, Entry { mode: Mode::Gitlink, id })

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use mergeproof_core::Mode;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Bytes;
-use crate::model::Mode;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(into = "Keys")]

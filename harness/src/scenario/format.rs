@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use mergeproof_core::DirectoryRenames;
+use mergeproof_engines::Script;
+use mergeproof_oak::HostedSpec;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::{Bytes, Edit};
-use crate::model::{DirectoryRenames, Script, Upstream};
+use crate::case::Upstream;
 
 /// The newest value of `format` that this release reads.
 pub const FORMAT: u32 = 1;
@@ -76,7 +79,7 @@ pub struct MergeSpec {
     /// What Git gives. Other engines may validly differ.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub git: Vec<ResultSpec>,
-    pub script: Option<Script>,
+    pub script: Option<Script<HostedSpec>>,
 }
 
 /// The TOML reader would fill an array and ignore the rest of the list.
@@ -149,7 +152,7 @@ impl Problem {
     }
 }
 
-impl From<Problem> for crate::Error {
+impl From<Problem> for mergeproof_core::Error {
     fn from(problem: Problem) -> Self {
         Self::Refused(problem.cause)
     }

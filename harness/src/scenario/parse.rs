@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
+use mergeproof_core::{Error, HashKind, Result, Store};
+use mergeproof_host::files::{line_at, read_text};
+use mergeproof_host::output::write_readable;
 use serde::Deserialize;
 use toml::de::DeTable;
 
 use super::format::Problem;
 use super::{FORMAT, Scenario};
-use crate::model::{HashKind, Store};
-use crate::sys::files::{line_at, read_text};
-use crate::sys::output::write_readable;
-use crate::{Error, Result};
 
 const FILE_LIMIT: u64 = 16 << 20;
 

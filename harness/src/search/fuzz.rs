@@ -4,16 +4,19 @@
 //! repeats exactly, with any number of jobs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::time::Duration;
+
+use mergeproof_core::Result;
+use mergeproof_host::cutoff::Cutoff;
+use mergeproof_host::schedule::{Batching, in_order};
+use mergeproof_judge::Class;
 
 use super::generate::{Recipe, draw, recipes};
 use super::groups::Interest;
 use super::{Groups, Sketch, Specimen, Symptom, shrink};
-use crate::Result;
-use crate::model::{Case, Class, Direction};
-use crate::run::{Bench, Trial, each_in_parallel, in_batches};
-use crate::sys::cutoff::Cutoff;
+use crate::case::{Case, Direction};
+use crate::run::{Executor, Trial};
 
 const FIRST_ROUND: usize = 64;
 const LARGEST_ROUND: usize = 4096;
@@ -66,7 +69,7 @@ struct Sighting {
 pub type Observer<'a> = dyn FnMut(Progress, &Groups) -> Result<()> + 'a;
 
 pub struct Fuzzer<'a> {
-    bench: &'a Bench,
+    executor: &'a Executor,
     seed: u64,
     jobs: usize,
     /// Recipes that gave a combination for the first time.
@@ -78,27 +81,27 @@ pub struct Fuzzer<'a> {
 }
 
 impl<'a> Fuzzer<'a> {
-    /// For the bench's first engine.
-    pub fn new(bench: &'a Bench, seed: u64, jobs: usize) -> Self {
+    /// For the executor's first engine.
+    pub fn new(executor: &'a Executor, seed: u64, jobs: usize) -> Self {
         let (corpus, combinations, groups, progress) = Default::default();
-        Self { bench, seed, jobs, corpus, combinations, groups, progress, shrink_cost: 0 }
+        Self { executor, seed, jobs, corpus, combinations, groups, progress, shrink_cost: 0 }
     }
 
     pub fn run(mut self, limit: Limit, observer: &mut Observer) -> Result<(Progress, Groups)> {
         let total = limit.cases.map_or(usize::MAX, |cases| cases.div_ceil(2));
-        let (bench, seed) = (&self.bench.until(limit.cutoff), self.seed);
+        let (executor, seed) = (&self.executor.until(limit.cutoff), self.seed);
         let mut start = 0;
-        while start < total && !bench.is_past_cutoff() {
+        while start < total && !executor.is_past_cutoff() {
             let length = start.clamp(FIRST_ROUND, LARGEST_ROUND).min(total - start);
             let corpus = self.corpus.clone();
             let work = |part: Range<usize>| {
-                observe(bench, seed, &corpus, start + part.start..start + part.end)
+                observe(executor, seed, &corpus, start + part.start..start + part.end)
             };
             let mut failures = Vec::new();
             // Past the cutoff a batch is empty at once, and the other threads' may still hold a failure.
-            in_batches(length, self.jobs, work, |observations| {
+            in_order(length, self.jobs, Batching::Timed, work, |observations| {
                 observations.into_iter().for_each(|it| self.learn(it, &mut failures));
-                observer(self.progress, &self.groups).map(ControlFlow::Continue)
+                observer(self.progress, &self.groups)
             })?;
             self.shrink_all(failures, limit.cutoff, observer)?;
             start += length;
@@ -151,7 +154,7 @@ impl<'a> Fuzzer<'a> {
         failures.truncate(firsts.max(allowance / USUAL_SHRINK));
         // Half of the grace is left for saving.
         let [for_first, for_others] =
-            [cutoff.with_grace(GRACE / 2), cutoff].map(|it| self.bench.until(it));
+            [cutoff.with_grace(GRACE / 2), cutoff].map(|it| self.executor.until(it));
         let work = |Sighting { interest, symptom, sketch, .. }: &Sighting| {
             if *interest == Interest::First {
                 return shrink(&for_first, sketch.clone(), symptom, SHRINK_BUDGET);
@@ -160,7 +163,8 @@ impl<'a> Fuzzer<'a> {
             let shrunk = shrink(&for_others, sketch.clone(), symptom, SHRINK_BUDGET)?;
             Ok(if cutoff.has_passed() { None } else { shrunk })
         };
-        each_in_parallel(&failures, self.jobs, work, |failure, shrunk| {
+        let one = |at: Range<usize>| Ok((&failures[at.start], work(&failures[at.start])?));
+        in_order(failures.len(), self.jobs, Batching::Singly, one, |(failure, shrunk)| {
             let symptom = &failure.symptom;
             match shrunk {
                 Some(shrunk) => {
@@ -186,15 +190,15 @@ impl Sighting {
 }
 
 fn observe(
-    bench: &Bench,
+    executor: &Executor,
     seed: u64,
     corpus: &[Recipe],
     numbers: Range<usize>,
 ) -> Result<Vec<Observation>> {
-    if bench.is_past_cutoff() {
+    if executor.is_past_cutoff() {
         return Ok(Vec::new());
     }
-    let strategy = (recipes(bench.engines()[0].capabilities()), proptest::num::u32::ANY);
+    let strategy = (recipes(executor.engines()[0].capabilities()), proptest::num::u32::ANY);
     let recipe = |number: usize| {
         let (fresh, pick) = draw(&strategy, seed, number as u64);
         // Half of the histories are close to one that showed something new.
@@ -203,7 +207,7 @@ fn observe(
     };
     let recipes: Vec<Recipe> = numbers.map(recipe).collect();
     let cases: Vec<Case> = recipes.iter().map(|it| it.sketch().to_case(&Direction::BOTH)).collect();
-    let batch = bench.examine(&cases.iter().collect::<Vec<_>>())?;
+    let batch = executor.examine(&cases.iter().collect::<Vec<_>>())?;
     let seen = |trial: &Trial| {
         let explained = |symptom: Symptom| (symptom.clone(), symptom.explained(trial));
         (
@@ -227,6 +231,6 @@ fn observe(
 
 fn combination(trial: &Trial) -> Combination {
     let types = trial.git_outcome().into_iter().flat_map(|git| git.conflicts.values().flatten());
-    let several_bases = trial.fixture.as_ref().is_some_and(|it| it.ancestry.bases.len() > 1);
+    let several_bases = trial.fixture.as_ref().is_ok_and(|it| it.ancestry.bases.len() > 1);
     (types.cloned().collect(), several_bases, trial.judged[0].verdict.class)
 }

@@ -6,12 +6,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use mergeproof_core::path;
 use sha2::{Digest, Sha256};
 
 use super::shrink::Size;
 use super::sketch::{Sketch, Tree};
 use super::{Category, Symptom};
-use crate::model::path;
 
 /// After this many shrinks that showed nothing new, a symptom is only sampled.
 const PATIENCE: usize = 12;
@@ -158,7 +158,7 @@ impl Specimen {
 }
 
 fn ingredients(symptom: &Symptom, sketch: &Sketch) -> Vec<&'static str> {
-    if symptom.is_self_explaining() {
+    if symptom.is_self_explaining {
         return Vec::new();
     }
     let paths = sketch.paths();

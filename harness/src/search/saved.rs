@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use mergeproof_core::Result;
+use mergeproof_engines::Engine;
+use mergeproof_host::output::write_atomically;
 use serde::Serialize;
 
 use super::{Specimen, shell_script};
-use crate::Result;
-use crate::engine::Engine;
-use crate::sys::output::write_atomically;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Saved {

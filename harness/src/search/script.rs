@@ -1,8 +1,9 @@
 //! A history as a shell script that needs only Git and the engine, for a bug report.
 
+use mergeproof_core::Mode;
+use mergeproof_engines::Engine;
+
 use super::Sketch;
-use crate::engine::Engine;
-use crate::model::Mode;
 
 const PREAMBLE: &str = r#"set -eu
 unset $(git rev-parse --local-env-vars) GIT_NAMESPACE GIT_QUARANTINE_PATH

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
+use mergeproof_core::{DirectoryRenames, MergeOptions, Mode, ObjectId, Result, Store, path};
+use mergeproof_judge::Ancestry;
 
-use crate::Result;
-use crate::judge::Ancestry;
-use crate::model::{Case, Direction, DirectoryRenames, MergeOptions, Mode, ObjectId, Store, path};
+use crate::case::{Case, Direction};
 use crate::scenario::{Action, Bytes, CommitSpec, Edit, Provenance, Scenario};
 
 /// Histories and trees up to these sizes are captured whole.

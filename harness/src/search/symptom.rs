@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use mergeproof_core::Failure;
+use mergeproof_judge::{Class, Finding, FlawCode, Reason};
 use serde::Serialize;
 
-use crate::model::{Class, Failure};
-use crate::report::reason;
+use crate::report::signature;
 use crate::run::Trial;
 
 const WORDS_KEPT: usize = 14;
@@ -27,50 +28,77 @@ pub enum Category {
 pub struct Symptom {
     pub category: Category,
     pub kind: String,
+    /// Whether the kind says where the engine failed, so that no more is needed to tell this bug
+    /// from others.
+    #[serde(skip)]
+    pub is_self_explaining: bool,
 }
 
 impl Symptom {
     /// Everything that the trial shows for its first engine.
     pub fn all_in(trial: &Trial) -> BTreeSet<Self> {
         let verdict = &trial.judged[0].verdict;
-        let of = |category, kind: &str| Self { category, kind: kind.to_owned() };
-        let of_reasons =
-            |category| verdict.reasons.iter().map(move |reason| of(category, &kind(reason)));
-        let mut symptoms = match (verdict.class, &trial.git) {
-            (Class::EngineWrong, _) => {
-                // A failed merge's broken invariants are its consequences, not further bugs.
-                let failed = trial.judged[0].attempt.result.is_err();
-                let mut found: BTreeSet<Self> =
-                    of_reasons(Category::Wrong).take(if failed { 1 } else { usize::MAX }).collect();
-                // Shrinking keeps no expectation, so a broken law is the better handle.
-                if !verdict.findings.is_empty() {
-                    found.retain(|symptom| !symptom.kind.starts_with("expectation_violated"));
-                }
-                return found;
-            }
-            (_, Err(failure @ Failure::Engine(_))) => {
-                return [of(Category::OracleSuspect, &kind(&failure.to_string()))].into();
-            }
-            (Class::HarnessError, _) => return of_reasons(Category::HarnessError).collect(),
-            (_, Ok(git)) => git
-                .findings()
-                .iter()
-                .map(|it| of(Category::OracleSuspect, &kind(&it.reason())))
-                .collect(),
-            (_, Err(_)) => BTreeSet::new(),
+        let all = |category, reasons: &[Reason]| {
+            reasons.iter().map(|it| Self::new(category, it)).collect()
         };
-        if symptoms.is_empty() {
-            let laws = verdict.laws;
-            symptoms.extend(
-                (laws.false_conflict == Some(true))
-                    .then(|| of(Category::FalseConflict, "false_conflict")),
-            );
-            symptoms.extend(
-                (laws.missed_conflict == Some(true))
-                    .then(|| of(Category::MissedConflict, "missed_conflict")),
-            );
+        let flaws = |findings: &[Finding]| Vec::from_iter(findings.iter().map(Finding::reason));
+        match (verdict.class, &trial.git) {
+            // A failed merge's broken invariants are its consequences, not further bugs.
+            (Class::EngineWrong, _) if trial.judged[0].attempt.result.is_err() => {
+                all(Category::Wrong, &verdict.reasons[..1])
+            }
+            (Class::EngineWrong, _) => {
+                // Shrinking keeps no expectation, so a broken law is the better handle.
+                let is_handle = |reason: &&Reason| {
+                    verdict.findings.is_empty() || !matches!(reason, Reason::Expectation { .. })
+                };
+                all(
+                    Category::Wrong,
+                    &Vec::from_iter(verdict.reasons.iter().filter(is_handle).cloned()),
+                )
+            }
+            (_, Err(Failure::Engine(cause))) => {
+                all(Category::OracleSuspect, &[Reason::EngineError(cause.clone())])
+            }
+            (Class::HarnessError, _) => all(Category::HarnessError, &verdict.reasons),
+            (_, Ok(git)) if !git.findings().is_empty() => {
+                all(Category::OracleSuspect, &flaws(git.findings()))
+            }
+            _ if verdict.laws.false_conflict == Some(true) => {
+                [Self::of_law(Category::FalseConflict, "false_conflict")].into()
+            }
+            _ if verdict.laws.missed_conflict == Some(true) => {
+                [Self::of_law(Category::MissedConflict, "missed_conflict")].into()
+            }
+            _ => BTreeSet::new(),
         }
-        symptoms
+    }
+
+    fn new(category: Category, reason: &Reason) -> Self {
+        let kind = match reason {
+            // Markers are one bug, whatever kind of file they land in.
+            Reason::Flaw { kind, .. }
+                if matches!(
+                    kind.code,
+                    FlawCode::Markers | FlawCode::MarkersWithoutFinalNewline
+                ) =>
+            {
+                reason.code().to_owned()
+            }
+            // A message's numbers and one-letter names are particulars too.
+            Reason::EngineError(message) => {
+                let gist = signature::gist(message);
+                let words = gist.split(|c: char| !c.is_alphabetic() && c != '_');
+                let words: Vec<_> = words.filter(|word| word.len() > 1).take(WORDS_KEPT).collect();
+                format!("{}: {}", reason.code(), words.join(" "))
+            }
+            _ => signature::kind(reason),
+        };
+        Self { category, kind, is_self_explaining: matches!(reason, Reason::EngineError(_)) }
+    }
+
+    fn of_law(category: Category, law: &str) -> Self {
+        Self { category, kind: law.to_owned(), is_self_explaining: true }
     }
 
     /// What the trial shows of this symptom, in words.
@@ -81,15 +109,11 @@ impl Symptom {
                 git.suspicions.iter().map(|it| format!("in Git's result, {it}")).collect()
             }
             (Category::OracleSuspect, Err(failure)) => vec![failure.to_string()],
-            _ if verdict.findings.is_empty() => verdict.reasons.clone(),
+            _ if verdict.findings.is_empty() => {
+                verdict.reasons.iter().map(Reason::to_string).collect()
+            }
             _ => verdict.findings.iter().map(ToString::to_string).collect(),
         }
-    }
-
-    /// Whether the engine's own words say where it failed, so that no more is needed to tell this
-    /// bug from others.
-    pub fn is_self_explaining(&self) -> bool {
-        self.kind.contains(' ') || self.category >= Category::FalseConflict
     }
 }
 
@@ -99,25 +123,13 @@ impl fmt::Display for Symptom {
     }
 }
 
-/// A message's numbers and one-letter names are particulars too.
-fn kind(reason: &str) -> String {
-    // Markers are one bug, whatever kind of file they land in.
-    if reason.starts_with("committed_conflict_markers") {
-        return reason::code(reason).to_owned();
-    }
-    let kind = reason::kind(reason);
-    let Some((code, message)) = kind.split_once(": ") else { return kind };
-    let words =
-        message.split(|c: char| !c.is_alphabetic() && c != '_').filter(|word| word.len() > 1);
-    format!("{code}: {}", words.take(WORDS_KEPT).collect::<Vec<_>>().join(" "))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_kind_ignores_paths_and_numbers() {
+        let kind = |reason: &str| Symptom::new(Category::Wrong, &reason.into()).kind;
         assert_eq!(kind("lost_change:added_file:a/b:c"), "lost_change:added_file");
         let reasons = [
             "engine_error:no tree for 'x y' and a/b (12)",

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
+use mergeproof_core::{Error, IoContext, Result};
 
-use crate::model::Case;
+use crate::case::Case;
 use crate::scenario::{Provenance, Scenario};
-use crate::{Error, IoContext, Result};
 
 pub const USER_GROUP: &str = "user";
 

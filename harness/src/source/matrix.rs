@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::model::{Case, History};
+use crate::case::{Case, History};
 use crate::scenario::{CommitSpec, Edit, Scenario};
 
 const OPERATIONS: &str = include_str!("../../../scenarios/matrix/operations.toml");

@@ -3,31 +3,18 @@
 mod files;
 pub mod gitoxide;
 mod matrix;
+#[cfg(feature = "cli")]
 pub mod replay;
 mod selection;
-
-pub use files::{USER_GROUP, scenario_files, user_cases};
-pub use selection::{Filter, Shard};
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::model::Case;
-use crate::{Error, Result};
+pub use files::{scenario_files, user_cases};
+use mergeproof_core::{Error, Result};
+pub use selection::{Filter, Shard};
 
-/// Every group, in the order in which they run.
-pub const GROUPS: [&str; 10] = [
-    "gix-tree",
-    "gix-cartesian",
-    "gix-text",
-    "t64xx",
-    "native",
-    "hosted",
-    "text",
-    "field",
-    "matrix",
-    "generated",
-];
+use crate::case::{Case, GROUPS};
 
 /// The cases of a run.
 #[derive(Default)]

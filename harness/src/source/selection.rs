@@ -4,10 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use globset::{GlobBuilder, GlobSet};
+use mergeproof_core::{Error, Result};
 use sha2::{Digest, Sha256};
 
-use crate::model::{Case, Direction};
-use crate::{Error, Result};
+use crate::case::{Case, Direction};
 
 /// Patterns for a scenario's id, or for that id with `/A-B` or `/B-A`. With none, all match.
 #[derive(Clone, Debug, Default)]
@@ -84,7 +84,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(128))]
+        #![proptest_config(mergeproof_core::seeded(128))]
 
         #[test]
         fn exactly_one_shard_holds_a_scenario(count in 1..9u64, id in any::<u32>()) {

@@ -5,9 +5,9 @@ mod recordings;
 use std::path::{Path, PathBuf};
 
 use libtest_mimic::Trial;
-use mergeproof::oracle::Git;
-use mergeproof::source::gitoxide::{GROUPS, cases_in};
-use mergeproof::sys::files;
+use mergeproof::internals::source::gitoxide::{GROUPS, cases_in};
+use mergeproof_host::files;
+use mergeproof_host::oracle::Git;
 use tempfile::TempDir;
 
 use crate::support::{finish, mergeproof};

@@ -49,7 +49,7 @@ fn program(name: &str) -> Result<String, String> {
 }
 
 fn installed_oak(version: &str) -> Result<PathBuf, String> {
-    let binary = mergeproof::engine::oak::installed(version).ok().flatten();
+    let binary = mergeproof_oak::installed(version).ok().flatten();
     binary.ok_or(format!("run `mergeproof install oak@{version}`"))
 }
 

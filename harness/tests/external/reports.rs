@@ -9,7 +9,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use libtest_mimic::Trial;
-use mergeproof::sys::process;
+use mergeproof_host::process;
 use runs::{Folder, bug, equal, row, with, wrong};
 use serde_json::{Value, json};
 

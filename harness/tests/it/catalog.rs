@@ -4,8 +4,8 @@ mod fingerprints;
 mod groups;
 mod reader;
 
-use mergeproof::model::Case;
-use mergeproof::source::{Catalog, GROUPS, gitoxide};
+use mergeproof::internals::case::{Case, GROUPS};
+use mergeproof::internals::source::{Catalog, gitoxide};
 
 fn cases(group: &str) -> Vec<Case> {
     Catalog::load(&[group.to_owned()], &[]).unwrap().cases

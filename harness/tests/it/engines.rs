@@ -4,8 +4,8 @@ mod exec;
 mod fixture;
 
 use fixture::{BASE, BOTTOM, Fixture, RIVAL, TOP, assert_merges_and_conflicts, open, try_open};
-use mergeproof::engine::MergeInput;
-use mergeproof::model::{DirectoryRenames, Failure, HashKind, MergeOptions, Trace};
+use mergeproof_core::{DirectoryRenames, Failure, HashKind, MergeOptions, Trace};
+use mergeproof_engines::MergeInput;
 
 use crate::support::{finish, git, mergeproof};
 
@@ -104,7 +104,7 @@ fn recipes_of_git_and_a_driver_show_the_same_tree() {
         for (branch, id) in [("ours", input.ours), ("theirs", input.theirs)] {
             git(fixture.repo.path(), &["branch", branch, &id.to_string()]);
         }
-        let mut shell = mergeproof::sys::process::isolated("sh");
+        let mut shell = mergeproof_host::process::isolated("sh");
         shell.current_dir(&fixture.folder).args(["-ec", &engine.shell_recipe().unwrap()]);
         let tree = fixture.merge(&*engine, &fork).unwrap().tree;
         assert!(finish(&mut shell).exits(0).stdout.starts_with(&tree.to_string()), "{spec}");

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use mergeproof::model::{Direction, HashKind, Store};
-use mergeproof::source::gitoxide::{GROUPS, cases_in};
+use mergeproof::internals::case::Direction;
+use mergeproof::internals::source::gitoxide::{GROUPS, cases_in};
+use mergeproof_core::{HashKind, Store};
 use tempfile::TempDir;
 
 use crate::support::{Finished, finish, git, mergeproof};

@@ -7,13 +7,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mergeproof::engine::{Engine, Settings};
-use mergeproof::judge::Ancestry;
-use mergeproof::model::{Case, Class, Direction, DirectoryRenames, HashKind, MergeOptions, Store};
-use mergeproof::oracle::Git;
-use mergeproof::run::{Bench, Trial};
-use mergeproof::search::generate::{draw, recipes};
-use mergeproof::source::Catalog;
+use mergeproof::internals::case::{Case, Direction};
+use mergeproof::internals::run::{Executor, Trial};
+use mergeproof::internals::search::generate::{draw, recipes};
+use mergeproof::internals::source::Catalog;
+use mergeproof_core::{DirectoryRenames, HashKind, MergeOptions, Store};
+use mergeproof_engines::{Context, Engine, EngineTable};
+use mergeproof_host::oracle::Git;
+use mergeproof_judge::{Ancestry, Class};
 
 use self::path_level::PathLevel;
 use self::planted::FAULTS;
@@ -36,15 +37,15 @@ fn catalog(groups: &[&str]) -> Vec<Case> {
 }
 
 fn each_trial(engines: Vec<Arc<dyn Engine>>, cases: &[Case], mut visit: impl FnMut(&Trial)) {
-    let scratch = mergeproof::sys::scratch::Scratch::temporary().unwrap();
-    let bench = Bench::new(
+    let scratch = mergeproof_host::scratch::Scratch::temporary().unwrap();
+    let executor = Executor::new(
         Git::locate(None).unwrap(),
         engines,
         scratch.path().into(),
         Duration::from_secs(600),
     );
     for chunk in cases.chunks(256) {
-        bench
+        executor
             .examine(&chunk.iter().collect::<Vec<_>>())
             .unwrap()
             .trials
@@ -98,7 +99,7 @@ fn every_planted_fault_is_caught_for_the_right_reason() {
                     verdict
                         .reasons
                         .iter()
-                        .any(|it| it.starts_with(fault.reason))
+                        .any(|it| it.to_string().starts_with(fault.reason))
                         .then_some(fault.name),
                 );
             } else if is_beyond_doubt(trial)
@@ -163,29 +164,27 @@ fn git_is_wrong_on_generated_cases_only_where_a_confirmed_bug_can_strike() {
 }
 
 fn git_engine() -> Arc<dyn Engine> {
-    let git_bin = Git::locate(None).unwrap().bin().to_owned();
-    let settings =
-        Settings { scratch: std::env::temp_dir(), git_bin, oak_bin: None, may_install: false };
-    mergeproof::engine::open("git", &settings).unwrap()
+    let context = Context { scratch: std::env::temp_dir(), git: Git::locate(None).unwrap() };
+    EngineTable::built_in().open("git", &context).unwrap()
 }
 
 /// Each shape is that of a `git-` entry of `known_bugs.json`.
 fn has_shape_of_a_git_bug(trial: &Trial) -> bool {
     let reasons = &trial.judged[0].verdict.reasons;
-    let all = |start: &str| reasons.iter().all(|reason| reason.starts_with(start));
+    let all = |start: &str| reasons.iter().all(|reason| reason.to_string().starts_with(start));
     let store = Store::in_memory(HashKind::Sha1);
     let sides = trial.case.history.build(&store).unwrap();
     let base = Ancestry::of(&store, sides.a, sides.b).unwrap().tree;
     let [a, b] = [sides.a, sides.b].map(|side| store.commit(side).unwrap().tree);
-    let paths = store.differences(&[base, a, b]).unwrap();
+    let paths = base.differences(&store, &[a, b]).unwrap();
     // A rename lands on a path that the other side also fills, with the same content or none.
-    let collides = paths.iter().any(|at| match at.entries[..] {
-        [old, Some(a), Some(b)] if old.is_none_or(Ancestry::is_disputed) => {
-            a == b || [a.id, b.id].contains(&store.hash().empty_blob())
+    let collides = paths.iter().any(|(_, old, sides)| match sides[..] {
+        [Some(a), Some(b)] if old.entry().is_none() => {
+            a == b || a.id.is_empty_blob() || b.id.is_empty_blob()
         }
         _ => false,
     });
-    let removes = paths.iter().any(|at| at.entries[0].is_some() && at.entries.contains(&None));
+    let removes = paths.iter().any(|(_, old, sides)| !old.is_absent() && sides.contains(&None));
     all("engine_error:git ended with signal")
         || all("lost_change:resolution:")
         || (collides && removes)

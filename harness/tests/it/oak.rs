@@ -68,7 +68,7 @@ fn a_build_that_fails_half_way_leaves_nothing() {
 
 #[test]
 fn a_second_install_waits_for_the_first() {
-    use mergeproof::sys::process::Child;
+    use mergeproof_host::process::Child;
     let home = stand_in_cargo("until [ -e go ]; do sleep 0.02; done");
     let patience = std::time::Duration::from_secs(120);
     let start = |first_words: &str| {

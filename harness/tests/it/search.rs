@@ -4,9 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use mergeproof::model::{Direction, HashKind, Store};
-use mergeproof::search::Sketch;
-use mergeproof::search::generate::{draw, recipes};
+use mergeproof::internals::case::Direction;
+use mergeproof::internals::search::Sketch;
+use mergeproof::internals::search::generate::{draw, recipes};
+use mergeproof_core::{HashKind, Store};
 use serde_json::Value;
 use tempfile::tempdir;
 

@@ -57,7 +57,7 @@ pub fn finish(command: &mut Command) -> Finished {
 /// Runs Git in `folder` with no user's configuration, and returns its trimmed stdout.
 #[track_caller]
 pub fn git(folder: &Path, args: &[&str]) -> String {
-    let mut command = mergeproof::sys::process::isolated("git");
+    let mut command = mergeproof_host::process::isolated("git");
     command.current_dir(folder).env("GIT_CONFIG_NOSYSTEM", "1");
     command.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(args);
     finish(&mut command).exits(0).stdout.trim().to_owned()

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use gix::diff::blob::{Algorithm, InternedInput, diff_with_slider_heuristics};
-use gix::zlib::{Compression, stream::deflate};
+use gix::zlib::Compression;
+use gix::zlib::stream::deflate;
 use serde::Serialize;
 
 use crate::report::row::{FileVersion, FileVersions, Row};

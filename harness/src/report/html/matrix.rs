@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use mergeproof_judge::{Class, Reason};
 use serde::Serialize;
 
-use crate::model::Class;
 use crate::report::digest::{Counted, Digest};
-use crate::report::severity;
 
 #[derive(Default)]
 pub struct Matrix {
@@ -54,7 +53,7 @@ impl Matrix {
         let cell = Cell {
             row: number,
             class: row.class,
-            reasons: self.reasons.number(row.reasons.join("\n")),
+            reasons: self.reasons.number(Reason::join(&row.reasons, "\n")),
             finding: *finding,
             is_unmapped: finding.is_some() && row.known_bug.is_none(),
             oracle_suspect: row.oracle_suspect,
@@ -91,7 +90,7 @@ impl Matrix {
 
 impl Cell {
     fn urgency(&self) -> (bool, u8) {
-        (self.is_unmapped, severity(self.class))
+        (self.is_unmapped, self.class.severity())
     }
 
     fn packed(&self) -> PackedCell {

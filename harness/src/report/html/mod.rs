@@ -9,11 +9,11 @@ use std::io::{self, Write};
 use askama::Template;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
+use mergeproof_judge::Class;
 use sha2::{Digest as _, Sha256};
 
 use super::digest::{Counted, Digest};
 use super::tally::LAWS;
-use crate::model::Class;
 
 const SCRIPT: &str = concat!(
     include_str!("../../../templates/script/dom.js"),
@@ -61,5 +61,5 @@ struct Page<'a> {
 
 /// The template passes some numbers by reference and others by value.
 fn rows(count: impl std::borrow::Borrow<usize>) -> String {
-    super::table::rows(*count.borrow())
+    super::text::rows(*count.borrow())
 }

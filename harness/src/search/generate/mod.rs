@@ -5,6 +5,8 @@
 
 mod operations;
 
+use mergeproof_core::{DirectoryRenames, MergeOptions};
+use mergeproof_engines::Capabilities;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -12,8 +14,6 @@ use sha2::{Digest, Sha256};
 
 use self::operations::{Choice, Editor, OPERATIONS, Operation};
 use super::sketch::{Sketch, Snapshot, Tree};
-use crate::engine::Capabilities;
-use crate::model::{DirectoryRenames, MergeOptions};
 
 /// The parents of each commit.
 type Graph = &'static [&'static [usize]];

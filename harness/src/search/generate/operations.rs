@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
+use mergeproof_core::{Mode, path};
 
-use crate::model::{Mode, path};
 use crate::search::sketch::{File, Snapshot, Tree, in_the_way};
 
 /// Few, and shared by files and directories, so that they clash.

@@ -5,13 +5,13 @@ mod reductions;
 use std::time::Duration;
 
 use foldhash::HashSet;
+use mergeproof_core::Result;
 
 pub use self::reductions::Size;
 use self::reductions::{PASSES, tidied};
 use super::{Sketch, Symptom};
-use crate::Result;
-use crate::model::{Case, Direction};
-use crate::run::Bench;
+use crate::case::{Case, Direction};
+use crate::run::Executor;
 
 /// Candidates tried at once on an engine so quick that starting Git is most of the cost.
 const WIDE: usize = 16;
@@ -25,16 +25,16 @@ pub struct Shrunk {
     pub spent: usize,
 }
 
-/// `sketch` shows `symptom` from A to B on the bench's first engine, and so does the result.
-/// `None` if it does not. The result depends on `budget`, and on timing only by the bench's cutoff.
+/// `sketch` shows `symptom` from A to B on the executor's first engine, and so does the result.
+/// `None` if it does not. The result depends on `budget`, and on timing only by the executor's cutoff.
 pub fn shrink(
-    bench: &Bench,
+    executor: &Executor,
     sketch: Sketch,
     symptom: &Symptom,
     budget: usize,
 ) -> Result<Option<Shrunk>> {
     let mut shrinker = Shrinker {
-        bench,
+        executor,
         symptom,
         left: budget + 1,
         width: 1,
@@ -72,7 +72,7 @@ pub fn shrink(
 }
 
 struct Shrinker<'a> {
-    bench: &'a Bench,
+    executor: &'a Executor,
     symptom: &'a Symptom,
     left: usize,
     width: usize,
@@ -93,12 +93,12 @@ impl Shrinker<'_> {
             };
             let window: Vec<_> =
                 candidates.by_ref().filter(is_new).take(self.width.min(self.left)).collect();
-            if window.is_empty() || self.bench.is_past_cutoff() {
+            if window.is_empty() || self.executor.is_past_cutoff() {
                 return Ok(None);
             }
             let cases: Vec<Case> =
                 window.iter().map(|(_, it)| it.to_case(&[Direction::AB])).collect();
-            let batch = self.bench.examine(&cases.iter().collect::<Vec<_>>())?;
+            let batch = self.executor.examine(&cases.iter().collect::<Vec<_>>())?;
             let engine_time: Duration =
                 batch.trials.iter().map(|it| it.judged[0].attempt.elapsed).sum();
             self.width = if engine_time < QUICK * window.len() as u32 { WIDE } else { 1 };

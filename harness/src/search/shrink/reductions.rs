@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
+use mergeproof_core::{MergeOptions, Mode, path};
 
-use crate::model::{MergeOptions, Mode, path};
 use crate::search::sketch::{File, Sketch, Tree, in_the_way};
 
 /// Each lists the reductions of one kind, boldest first.

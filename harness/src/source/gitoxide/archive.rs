@@ -7,11 +7,8 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use gix::objs::FindExt;
+use mergeproof_core::{Error, IoContext, Result, Store};
 use regex::Regex;
-
-use crate::model::Store;
-use crate::{Error, IoContext, Result};
 
 pub(super) struct Archive {
     name: PathBuf,
@@ -47,13 +44,11 @@ impl Archive {
                 fs::write(folder.join(name), bytes).at(&folder)?;
             }
         }
-        let objects = gix::odb::at(scratch, store.hash()).at(scratch)?;
-        let mut buffer = Vec::new();
-        for id in objects.iter()? {
-            let id = id.map_err(gix::Error::from_error)?;
-            let object = objects.find(&id, &mut buffer)?;
-            if store.write(object.kind, object.data)? != id {
-                return Err(Error::BadObject { id, expected: object.kind });
+        let objects = Store::reading(scratch, store.hash());
+        for id in objects.stored_ids()? {
+            let (kind, data) = objects.find(id)?.ok_or(Error::MissingObject(id))?;
+            if store.write(kind, &data)? != id {
+                return Err(Error::BadObject { id, expected: kind });
             }
         }
         Ok(())

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
+use mergeproof_core::{Error, IoContext, Result};
+
 use super::pin::Pin;
-use crate::{Error, IoContext, Result};
 
 /// Where a gitoxide checkout keeps the archives.
 pub(super) const IN_CHECKOUT: &str = "gix-merge/tests/fixtures/generated-archives";
@@ -16,10 +17,8 @@ const ARCHIVE_LIMIT: u64 = 64 << 20;
 /// Where to take the archives from.
 pub enum Source {
     /// The addresses in `UPSTREAM.json`.
-    #[cfg(feature = "http")]
     Upstream,
     /// A server that has the archives below this URL.
-    #[cfg(feature = "http")]
     Mirror(String),
     /// A folder that holds the archives, or a gitoxide checkout.
     Folder(PathBuf),
@@ -28,9 +27,7 @@ pub enum Source {
 impl Source {
     pub(super) fn fetch(&self, pin: &Pin) -> Result<Vec<u8>> {
         match self {
-            #[cfg(feature = "http")]
             Self::Upstream => download(pin.url),
-            #[cfg(feature = "http")]
             Self::Mirror(url) => download(&format!("{}/{}", url.trim_end_matches('/'), pin.file)),
             Self::Folder(folder) => {
                 let places = [folder.join(pin.file), folder.join(IN_CHECKOUT).join(pin.file)];
@@ -56,9 +53,8 @@ fn read_limited(reader: impl Read, place: &str) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-#[cfg(feature = "http")]
 fn download(url: &str) -> Result<Vec<u8>> {
-    crate::sys::http::install_tls_provider();
+    mergeproof_host::http::install_tls_provider();
     let response = reqwest::blocking::get(url).and_then(|response| response.error_for_status());
     let response = response.map_err(|error| {
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use gix::ObjectId;
+use mergeproof_core::{Commit, Error, Files, Mode, ObjectId, Result, Store};
 
 use super::archive::Archive;
-use super::{Group, Merge};
-use crate::model::{Commit, Direction, Files, Mode, Store};
-use crate::{Error, Result};
+use super::group::Group;
+use super::listing::Merge;
+use crate::case::Direction;
 
 /// The archive's merges. `store` holds its objects, and takes the commits made for text fixtures.
 pub(super) fn merges(group: Group, archive: &Archive, store: &Store) -> Result<Vec<Merge>> {
@@ -134,10 +134,10 @@ fn too_short() -> Error {
 
 #[cfg(test)]
 mod tests {
+    use mergeproof_core::HashKind;
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::HashKind;
 
     fn tree_merges(store: &Store, index: &str) -> Result<Vec<Merge>> {
         let mut tar = tar::Builder::new(Vec::new());
@@ -148,7 +148,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(64))]
+        #![proptest_config(mergeproof_core::seeded(64))]
 
         #[test]
         fn rows_pair_up_in_any_order_and_number(

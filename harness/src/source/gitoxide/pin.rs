@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::Group;
-use crate::model::Upstream;
+use super::group::Group;
+use crate::case::Upstream;
 
 static PINS: LazyLock<BTreeMap<&str, Pin>> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../../../UPSTREAM.json")).expect("a test reads the pins")
@@ -15,7 +15,7 @@ static PINS: LazyLock<BTreeMap<&str, Pin>> = LazyLock::new(|| {
 #[derive(Deserialize)]
 pub(super) struct Pin {
     pub file: &'static str,
-    #[cfg(any(test, feature = "http"))]
+
     pub url: &'static str,
     pub commit: &'static str,
     pub sha256: &'static str,
@@ -40,7 +40,7 @@ impl Pin {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "cli"))]
 mod tests {
     use super::*;
     use crate::source::gitoxide::fetch::IN_CHECKOUT;

@@ -3,15 +3,16 @@
 use std::fs;
 use std::path::Path;
 
+use mergeproof_core::{Error, HashKind, IoContext, Repo, Result};
+use mergeproof_host::output::write_atomically;
+use mergeproof_host::scratch::Scratch;
 use sha2::{Digest, Sha256};
 
 use super::archive::Archive;
+use super::group::Group;
+use super::listing::Listing;
 use super::pin::Pin;
-use super::{Group, Listing, Source, index};
-use crate::model::{HashKind, Repo};
-use crate::sys::output::write_atomically;
-use crate::sys::scratch::Scratch;
-use crate::{Error, IoContext, Result};
+use super::{Source, index};
 
 /// Which archives may be installed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,7 +73,7 @@ fn move_packs(from: &Path, to: &Path) -> Result<()> {
 }
 
 fn publish(group: Group, listing: &Listing, folder: &Path) -> Result<Synced> {
-    let path = group.listing_in(folder);
+    let path = Listing::path_in(folder, group);
     write_atomically(&path, |out| Ok(serde_json::to_writer(out, listing)?))?;
     Ok(Synced {
         group: group.name(),

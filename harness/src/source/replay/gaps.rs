@@ -2,19 +2,21 @@
 
 use std::ffi::OsStr;
 
-use gix::ObjectId;
+use mergeproof_core::{Error, Mode, ObjectId, Result, Store};
 
-use super::Skip;
-use crate::model::{Mode, Store};
-use crate::{Error, Result};
+use super::skip::Skip;
 
 /// Whether the repository is shallow, or it or one it borrows from is a partial clone.
 pub(super) fn are_declared(repo: &gix::Repository) -> Result<bool> {
     let objects = repo.objects.store_ref();
-    let folders = objects.alternate_db_paths()?.into_iter().chain([objects.path().to_owned()]);
+    let folders = objects
+        .alternate_db_paths()
+        .map_err(Error::repository)?
+        .into_iter()
+        .chain([objects.path().to_owned()]);
     let mut packs = folders.flat_map(|folder| folder.join("pack").read_dir()).flatten().flatten();
     let partial = packs.any(|file| file.path().extension() == Some(OsStr::new("promisor")));
-    Ok(partial || repo.is_shallow()?)
+    Ok(partial || repo.is_shallow().map_err(Error::repository)?)
 }
 
 /// The first thing that merging `a` and `b` may need and the repository lacks.
@@ -35,7 +37,9 @@ pub(super) fn first(
     };
     let entries = differences.iter().flat_map(|at| at.entries.iter().flatten());
     let mut blobs = entries.filter(|entry| entry.mode != Mode::Gitlink).map(|entry| entry.id);
-    Ok(blobs.find(|id| !repo.has_object(id)).map(Skip::MissingContent))
+    Ok(blobs
+        .find(|id| !repo.has_object(gix::oid::from_bytes_unchecked(id.as_bytes())))
+        .map(Skip::MissingContent))
 }
 
 /// The two commits, their merge bases, and the bases by which several of those are merged.

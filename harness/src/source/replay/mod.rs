@@ -2,21 +2,20 @@
 
 mod gaps;
 mod pairs;
+mod skip;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use gix::ObjectId;
 use gix::objs::Kind;
-
 use gix::revision::walk::Sorting;
+use mergeproof_core::{Error, HashKind, IoContext, ObjectId, Result, Store};
+use mergeproof_host::files;
+use mergeproof_host::oracle::Git;
+use mergeproof_host::repository::{BadName, Location, UserRepository};
 
 pub use self::pairs::Pair;
-use crate::model::{Case, History, Store, Upstream};
-use crate::oracle::Git;
-use crate::oracle::repository::{BadName, Location, UserRepository};
-use crate::sys::files;
-use crate::{Error, IoContext, Result};
+pub use self::skip::Skip;
+use crate::case::{Case, History, Upstream};
 
 const GROUP: &str = "replay";
 const PAIRS_FILE_LIMIT: u64 = 256 << 20;
@@ -29,23 +28,6 @@ pub struct Replay {
     pub skipped: Vec<(String, Skip)>,
     /// Why the walk may not have seen every merge of its range.
     pub cut_short: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Skip {
-    Octopus { parents: usize },
-    MissingHistory(ObjectId),
-    MissingContent(ObjectId),
-}
-
-impl fmt::Display for Skip {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Octopus { parents } => write!(out, "octopus merge of {parents} parents"),
-            Self::MissingHistory(id) => write!(out, "missing history: no commit {id}"),
-            Self::MissingContent(id) => write!(out, "missing content: no object {id}"),
-        }
-    }
 }
 
 pub struct Repository {
@@ -89,10 +71,18 @@ impl Repository {
             Some(tip) => (None, tip),
             None => self.names()?.resolve_range(range)?,
         };
-        let walk = self.repo.rev_walk([tip]).with_hidden(hidden).use_commit_graph(false);
-        let shallow = self.repo.shallow_commits()?;
+        let walk = self
+            .repo
+            .rev_walk([to_gix(tip)])
+            .with_hidden(hidden.map(to_gix))
+            .use_commit_graph(false);
+        let shallow = self.repo.shallow_commits().map_err(Error::repository)?;
         let (mut found, mut cut_short) = (Vec::new(), None);
-        for commit in walk.sorting(Sorting::ByCommitTime(Default::default())).all()? {
+        for commit in walk
+            .sorting(Sorting::ByCommitTime(Default::default()))
+            .all()
+            .map_err(Error::repository)?
+        {
             if Some(found.len()) == limit {
                 break;
             }
@@ -106,10 +96,10 @@ impl Repository {
             if shallow.as_ref().is_some_and(|ends| ends.binary_search(&commit.id).is_ok()) {
                 cut_short = Some(format!("the clone is shallow and ends at {}", commit.id));
             }
-            let parents = commit.parent_ids.to_vec();
+            let parents = Vec::from_iter(commit.parent_ids.iter().map(from_gix));
             if parents.len() > 1 {
                 let id = commit.id.to_hex_with_len(12).to_string();
-                found.push(Candidate { id, parents, merge_commit: Some(commit.id) });
+                found.push(Candidate { id, parents, merge_commit: Some(from_gix(&commit.id)) });
             }
         }
         self.replay(found, cut_short)
@@ -152,15 +142,19 @@ impl Repository {
     /// A full id means itself, whatever refs there are, so Git need not be asked.
     fn commit_by_id(&self, name: &str) -> Result<Option<ObjectId>> {
         let full_id = ObjectId::from_hex(name.as_bytes()).ok();
-        let Some(id) = full_id.filter(|id| id.kind() == self.repo.object_hash()) else {
+        let Some(id) = full_id.filter(|id| id.kind() == self.hash()) else {
             return Ok(None);
         };
-        Ok(match self.repo.try_find_header(id)? {
+        Ok(match self.repo.try_find_header(to_gix(id)).map_err(Error::repository)? {
             Some(header) => header.kind() == Kind::Commit,
             // It may lie beyond the clone's end, and will be skipped as missing history.
-            None => self.repo.is_shallow()?,
+            None => self.repo.is_shallow().map_err(Error::repository)?,
         }
         .then_some(id))
+    }
+
+    fn hash(&self) -> HashKind {
+        from_gix(&self.repo.object_hash().null()).kind()
     }
 
     fn names(&self) -> Result<UserRepository> {
@@ -170,7 +164,7 @@ impl Repository {
     fn replay(&self, found: Vec<Candidate>, cut_short: Option<String>) -> Result<Replay> {
         // The search repeats a part of each merge's work, so a whole repository is spared it.
         let may_have_gaps = cut_short.is_some() || gaps::are_declared(&self.repo)?;
-        let store = Store::reading(&self.objects, self.repo.object_hash());
+        let store = Store::reading(&self.objects, self.hash());
         let mut replay = Replay { cut_short, ..Replay::default() };
         for candidate in found {
             let skip = match candidate.parents[..] {
@@ -202,4 +196,12 @@ impl Repository {
             ..Case::new(id, GROUP, "real-history", history)
         }
     }
+}
+
+fn to_gix(id: ObjectId) -> gix::ObjectId {
+    gix::ObjectId::from_bytes_or_panic(id.as_bytes())
+}
+
+fn from_gix(id: &gix::ObjectId) -> ObjectId {
+    ObjectId::from_bytes_or_panic(id.as_bytes())
 }

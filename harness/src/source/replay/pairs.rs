@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::path;
+use mergeproof_core::path;
 
 const ID_LIMIT: usize = 200;
 
@@ -73,7 +73,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(128))]
+        #![proptest_config(mergeproof_core::seeded(128))]
 
         #[test]
         fn layout_changes_nothing(

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use mergeproof::sys::files::cache_dir;
+use mergeproof_host::files::cache_dir;
 use regex::Regex;
 use tempfile::TempDir;
 

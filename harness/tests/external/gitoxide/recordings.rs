@@ -6,9 +6,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
-use mergeproof::model::{Case, Direction, Entry, HashKind, Mode, ObjectId, Outcome, Repo, Store};
-use mergeproof::oracle::{Git, Request};
-use mergeproof::source::gitoxide::cases_in;
+use mergeproof::internals::case::{Case, Direction};
+use mergeproof::internals::source::gitoxide::cases_in;
+use mergeproof_core::{Entry, HashKind, Mode, ObjectId, Outcome, Repo, Store};
+use mergeproof_host::oracle::{Git, Request};
 
 /// Every row that differs from its recording, and in what.
 ///

@@ -73,14 +73,12 @@ fn the_recipe_merges_without_mergeproof(oak: &Oak) {
     git(folder, &["clone", "--quiet", "--bare", "source", "repo.git"]);
     let temporary = oak.path("temporary");
     fs::create_dir(&temporary).unwrap();
-    let server =
-        mergeproof::engine::oak::installed(NEW).unwrap().expect("both releases are needed");
-    for spec in ["oak", "oak-hosted@0.109.0"] {
+    let server = mergeproof_oak::installed(NEW).unwrap().expect("both releases are needed");
+    for merger in mergeproof_oak::Merger::ALL {
         let mut shell = Command::new("sh");
         shell.env("OAK_SERVER", &server);
         shell.current_dir(folder).env("OAK", &oak.binary).env("TMPDIR", &temporary);
-        let shown =
-            finish(shell.args(["-c", &mergeproof::engine::oak::script(spec)])).exits(0).stdout;
+        let shown = finish(shell.args(["-c", &merger.script("any release")])).exits(0).stdout;
         assert!(
             shown.contains("text of from-ours") && shown.contains("text of from-theirs"),
             "{shown}"

@@ -6,8 +6,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use mergeproof::model::{Case, Expectation, MergeOptions, Script, Sides, Store};
-use mergeproof::scenario::{Provenance, Scenario};
+use mergeproof::internals::case::{Case, Sides};
+use mergeproof::internals::scenario::{Provenance, Scenario};
+use mergeproof_core::{MergeOptions, Store};
+use mergeproof_engines::Script;
+use mergeproof_judge::Expectation;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 

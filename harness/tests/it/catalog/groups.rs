@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::time::Duration;
 
-use mergeproof::model::{Case, Store};
-use mergeproof::oracle::Git;
-use mergeproof::run::Bench;
-use mergeproof::source::user_cases;
+use mergeproof::internals::case::Case;
+use mergeproof::internals::run::Executor;
+use mergeproof::internals::source::user_cases;
+use mergeproof_core::Store;
+use mergeproof_host::oracle::Git;
 use regex::Regex;
 
 use super::{cases, embedded_cases};
@@ -109,9 +110,9 @@ fn unconfirmed(cases: Vec<Case>) -> Vec<String> {
     let recorded: Vec<Case> = recorded.map(|case| Case { expect: None, ..case }).collect();
     let (git, scratch) = (Git::locate(None).unwrap(), tempfile::tempdir().unwrap());
     let release = git.release();
-    let bench = Bench::new(git, Vec::new(), scratch.path().into(), Duration::from_secs(60));
+    let executor = Executor::new(git, Vec::new(), scratch.path().into(), Duration::from_secs(60));
     let mut problems = Vec::new();
-    for trial in bench.examine(&Vec::from_iter(&recorded)).unwrap().trials {
+    for trial in executor.examine(&Vec::from_iter(&recorded)).unwrap().trials {
         let mut records = trial.case.expect_of_git.iter();
         let causes = match trial.git {
             Ok(mut reference) => {

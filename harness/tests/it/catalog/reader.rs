@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use mergeproof::model::{DirectoryRenames, HashKind, Mode, Store};
-use mergeproof::scenario::{Action, Bytes, CommitSpec, Edit, ResultSpec, Scenario};
+use mergeproof::internals::scenario::{Action, Bytes, CommitSpec, Edit, ResultSpec, Scenario};
+use mergeproof_core::{DirectoryRenames, HashKind, Mode, Store};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -195,7 +195,7 @@ fn scenario() -> impl Strategy<Value = Scenario> {
     })
 }
 
-fn parse(text: &str) -> mergeproof::Result<Scenario> {
+fn parse(text: &str) -> mergeproof_core::Result<Scenario> {
     Scenario::parse(text, Path::new("s.toml"))
 }
 

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use mergeproof::engine::exec::protocol::Line;
-use mergeproof::engine::{Engine, MergeInput};
-use mergeproof::model::{Failure, HashKind, Outcome, Trace};
+use mergeproof_core::{Failure, HashKind, Outcome, Trace};
+use mergeproof_engines::{Engine, MergeInput};
 
 use super::fixture::{BOTTOM, Fixture, TOP, open};
 use crate::support::checkout;
@@ -94,7 +93,7 @@ fn an_error_does_not_name_the_temporary_repository() {
 
 #[test]
 fn the_published_schema_is_current_and_takes_the_manuals_examples() {
-    let schema = schemars::schema_for!(Line).to_value();
+    let schema = mergeproof_engines::protocol_schema();
     let file = checkout().join("schemas/exec.schema.json");
     let current = serde_json::to_string_pretty(&schema).unwrap() + "\n";
     if std::env::var_os("UPDATE_SCHEMAS").is_some() {

@@ -6,8 +6,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use mergeproof::engine::{self, Engine, MergeInput, Settings};
-use mergeproof::model::{Commit, Failure, Files, HashKind, Mode, ObjectId, Outcome, Repo, Trace};
+use mergeproof_core::{Commit, Failure, Files, HashKind, Mode, ObjectId, Outcome, Repo, Trace};
+use mergeproof_engines::{Context, Engine, EngineTable, MergeInput};
+use mergeproof_host::oracle::Git;
 use tempfile::TempDir;
 
 pub const PATIENT: Duration = Duration::from_secs(120);
@@ -16,9 +17,9 @@ pub const TOP: &str = "top\n2\n3\n4\n5\n";
 pub const BOTTOM: &str = "1\n2\n3\n4\nbottom\n";
 pub const RIVAL: &str = "rival\n2\n3\n4\n5\n";
 
-pub fn try_open(spec: &str) -> mergeproof::Result<Arc<dyn Engine>> {
-    let (scratch, git_bin) = (std::env::temp_dir(), "git".into());
-    engine::open(spec, &Settings { scratch, git_bin, oak_bin: None, may_install: false })
+pub fn try_open(spec: &str) -> mergeproof_core::Result<Arc<dyn Engine>> {
+    let context = Context { scratch: std::env::temp_dir(), git: Git::locate(None)? };
+    EngineTable::built_in().open(spec, &context)
 }
 
 pub fn open(spec: &str) -> Arc<dyn Engine> {

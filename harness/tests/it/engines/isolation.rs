@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use fixture::{BOTTOM, Fixture, TOP, assert_merges_and_conflicts, open};
 use libtest_mimic::{Arguments, Trial};
-use mergeproof::engine::isolation::{isolate, serve_if_asked};
-use mergeproof::engine::{Engine, Identity, MergeInput};
-use mergeproof::model::{Failure, HashKind, Outcome, Trace};
+use mergeproof_core::{Failure, HashKind, Identity, Outcome, Trace};
+use mergeproof_engines::isolation::{isolate, serve_if_asked};
+use mergeproof_engines::{Engine, MergeInput};
 
 /// Does what their side's file says, and otherwise keeps our tree.
 struct Obedient;

@@ -136,7 +136,7 @@ fn the_pre_push_hook_stops_only_a_push_that_loses_work() {
     let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
     let push = |refspec: String| {
         let hooks = format!("core.hooksPath={}", checkout().join("contrib").display());
-        let mut command = mergeproof::sys::process::isolated("git");
+        let mut command = mergeproof_host::process::isolated("git");
         command.current_dir(&clone).env("PATH", &path);
         finish(command.args(["-c", &hooks, "push", "origin", &refspec]))
     };

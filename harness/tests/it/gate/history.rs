@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use mergeproof::model::{Commit, Entry, HashKind, Mode, ObjectId, Repo};
+use mergeproof_core::{Commit, Entry, HashKind, Mode, ObjectId, Repo};
 use serde_json::Value;
 use tempfile::TempDir;
 

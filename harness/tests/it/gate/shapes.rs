@@ -1,7 +1,7 @@
 //! What blocks, what is a note and what is nothing.
 
-use mergeproof::guard::undone_work;
-use mergeproof::model::{Entry, HashKind, Mode};
+use mergeproof_core::{Entry, HashKind, Mode};
+use mergeproof_gate::undone_work;
 use serde_json::json;
 
 use super::history::*;

@@ -1,6 +1,6 @@
 //! The same few accidents and everyday edits in many guises.
 
-use mergeproof::model::ObjectId;
+use mergeproof_core::ObjectId;
 
 use super::history::*;
 

@@ -3,10 +3,10 @@
 use bstr::BString;
 use gix::diff::blob::InternedInput;
 use gix::merge::blob::{Resolution, builtin_driver};
-use mergeproof::engine::{Engine, Identity, MergeInput};
-use mergeproof::model::{
-    Conflicts, Entry, Failure, Files, ObjectId, Outcome, Store, Trace, is_binary, path,
+use mergeproof_core::{
+    Conflicts, Entry, Failure, Files, Identity, ObjectId, Outcome, Store, Trace, is_binary, path,
 };
+use mergeproof_engines::{Engine, MergeInput};
 
 pub struct PathLevel;
 

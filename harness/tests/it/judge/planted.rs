@@ -1,8 +1,8 @@
 //! Engines that are correct but for one fault each.
 
 use bstr::{BString, ByteSlice};
-use mergeproof::engine::{Engine, Identity, MergeInput};
-use mergeproof::model::{Entry, Failure, Mode, Outcome, Trace, is_binary, path};
+use mergeproof_core::{Entry, Failure, Identity, Mode, Outcome, Trace, is_binary, path};
+use mergeproof_engines::{Engine, MergeInput};
 
 use super::path_level::Merged;
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use mergeproof::model::{Changes, Commit, HashKind, Mode, Repo};
+use mergeproof_core::{Changes, Commit, HashKind, Mode, ObjectId, ObjectKind, Repo};
 
 use super::{Project, assert_equal_to_git};
 
@@ -73,10 +73,10 @@ fn a_tree_of_100_000_files_is_read_only_where_it_changed() {
     let store = repo.store();
     let listing = |mode: &str, count: u32, first| {
         let entries = (0..count).map(|n| {
-            let id = if n == 0 { first } else { gix::ObjectId::from([n as u8; 20]) };
+            let id = if n == 0 { first } else { ObjectId::from_bytes_or_panic(&[n as u8; 20]) };
             [format!("{mode} {n:03}\0").as_bytes(), id.as_bytes()].concat()
         });
-        store.write(gix::objs::Kind::Tree, &entries.collect::<Vec<_>>().concat()).unwrap()
+        store.write(ObjectKind::Tree, &entries.collect::<Vec<_>>().concat()).unwrap()
     };
     let file = |text: &str| store.write_entry(Mode::File, text.as_bytes()).unwrap();
     let files = listing("100644", 100, file("1\n2\n3\n").id);

@@ -1,4 +1,4 @@
-use mergeproof::report::known_bugs::KnownBugs;
+use mergeproof::internals::report::known_bugs::KnownBugs;
 use serde_json::{Value, json};
 
 use super::runs::{Folder, bug, equal, with, wrong};

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use jsonschema::Validator;
-use mergeproof::report::known_bugs::KnownBugs;
-use mergeproof::report::read::each_record;
-use mergeproof::report::row::Row;
-use mergeproof::report::summary::Summary;
-use mergeproof::report::version1;
-use mergeproof::scenario::Scenario;
+use mergeproof::internals::report::known_bugs::KnownBugs;
+use mergeproof::internals::report::read::each_record;
+use mergeproof::internals::report::row::Row;
+use mergeproof::internals::report::summary::Summary;
+use mergeproof::internals::report::version1;
+use mergeproof::internals::scenario::Scenario;
 use serde_json::{Value, json};
 
 use super::runs::{Folder, with};
@@ -94,7 +94,7 @@ fn the_sample_scenario_is_read() {
 #[test]
 fn version_1_rows_map_to_the_bugs_that_they_were_filed_under() {
     let summary = Summary::of_run(&sample("rows-1.jsonl"), &KnownBugs::embedded()).unwrap();
-    let json = version1::summary_to_json(&summary);
+    let json = version1::write::summary_to_json(&summary);
     assert_eq!(json["engines"]["oak@0.105.0"]["classes"]["oak-wrong"], 4);
     assert_eq!(json["oak_wrong_unmapped_rows"][0]["row"], "sample/server-error/reversed");
     for row in rows_of(&sample("rows-1.jsonl")) {
@@ -112,7 +112,7 @@ fn the_sample_bug_explains_its_row() {
 #[test]
 fn version_2_rows_survive_being_written_as_version_1() {
     let rows = rows_of(&sample("rows-2.jsonl"));
-    let old: Vec<_> = rows.iter().map(version1::to_json).collect();
+    let old: Vec<_> = rows.iter().map(version1::write::to_json).collect();
     assert!(old.iter().any(|row| row["class"] == "oak-wrong" && row["oak"]["name"].is_string()));
     assert!(old.iter().all(|row| row.get("engine_result").is_none()));
     assert_eq!(rows_of(&Folder::new().rows("old.jsonl", &old)), rows);

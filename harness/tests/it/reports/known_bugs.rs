@@ -1,6 +1,6 @@
-use mergeproof::engine::Identity;
-use mergeproof::report::known_bugs::KnownBugs;
-use mergeproof::report::tally::Status;
+use mergeproof::internals::report::known_bugs::KnownBugs;
+use mergeproof::internals::report::tally::Status;
+use mergeproof_core::Identity;
 use serde_json::{Value, json};
 
 use super::runs::{Folder, bug, equal, row, with, wrong};

@@ -1,8 +1,8 @@
 use std::io::Write;
 
-use mergeproof::report::known_bugs::KnownBugs;
-use mergeproof::report::read::{ROW_LIMIT, each_record, reopen};
-use mergeproof::report::summary::Summary;
+use mergeproof::internals::report::known_bugs::KnownBugs;
+use mergeproof::internals::report::read::{ROW_LIMIT, each_record, reopen};
+use mergeproof::internals::report::summary::Summary;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 

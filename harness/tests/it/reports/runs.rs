@@ -6,8 +6,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use mergeproof::report::known_bugs::KnownBugs;
-use mergeproof::report::summary::Summary;
+use mergeproof::internals::report::known_bugs::KnownBugs;
+use mergeproof::internals::report::summary::Summary;
 use serde_json::{Value, json};
 
 use crate::support::{Finished, finish, mergeproof};

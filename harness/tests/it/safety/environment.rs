@@ -114,7 +114,7 @@ fn a_pre_receive_hook_sees_the_pushed_commits() {
         fs::create_dir_all(hook.parent().unwrap()).unwrap();
         fs::write(&hook, format!("#!/bin/sh\nread old new ref; '{binary}' {check}\n")).unwrap();
         make_executable(&hook);
-        let mut push = mergeproof::sys::process::isolated("git");
+        let mut push = mergeproof_host::process::isolated("git");
         finish(push.current_dir(&repo).args(["push", &server, "topic"]))
             .exits(1)
             .says("1 blocking finding");

@@ -78,7 +78,7 @@ fn a_driver_that_crashes_is_wrong_on_any_git() {
     crate::support::make_executable(&desk.path("old-git"));
     let gits = ["git", "./old-git", "/usr/bin/git"].into_iter();
     for git in gits.filter(|git| {
-        !git.starts_with('/') || mergeproof::oracle::Git::locate(Some(git.as_ref())).is_ok()
+        !git.starts_with('/') || mergeproof_host::oracle::Git::locate(Some(git.as_ref())).is_ok()
     }) {
         for (ending, code) in
             [("kill -KILL $$", 1), ("exit 139", 1), ("exec sh -c \"exit 200\"", 1), ("exit 1", 0)]

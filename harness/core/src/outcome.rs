@@ -1,0 +1,115 @@
+use std::collections::BTreeMap;
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use crate::ObjectId;
+
+/// Each conflicted path, with the engine's names for what conflicts there.
+pub type Conflicts = BTreeMap<BString, Vec<String>>;
+
+/// The result of a merge that ran to its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// The merged files.
+    pub tree: ObjectId,
+    /// Empty exactly when the merge is clean.
+    pub conflicts: Conflicts,
+    /// Where to find the conflicted files.
+    pub view: ConflictView,
+    /// What the engine said about the conflicts. They are copied to the row.
+    pub messages: Vec<String>,
+}
+
+/// Where the conflicted files are, as a person would be shown them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConflictView {
+    /// In the outcome's own tree.
+    InResult,
+    /// In this tree, because the result holds resolutions.
+    Separate(ObjectId),
+    /// The engine keeps conflicts as data and writes no files for them.
+    Unavailable,
+}
+
+impl Outcome {
+    /// A merge without conflicts.
+    pub fn clean(tree: ObjectId) -> Self {
+        Self::new(tree, Conflicts::new())
+    }
+
+    /// `tree` holds the conflicted files too, with their markers.
+    pub fn new(tree: ObjectId, conflicts: Conflicts) -> Self {
+        Self { tree, conflicts, view: ConflictView::InResult, messages: Vec::new() }
+    }
+
+    /// Whether no path conflicts.
+    pub fn is_clean(&self) -> bool {
+        self.conflicts.is_empty()
+    }
+}
+
+/// Why a merge has no outcome.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    /// The engine refused, crashed or hung on valid input. This is a verdict.
+    #[error("engine_error:{0}")]
+    Engine(String),
+    /// The input cannot be put to this engine.
+    #[error("{0}")]
+    Unsupported(String),
+    /// A step before the measured merge failed.
+    #[error("setup_failed:{0}")]
+    Setup(String),
+    /// mergeproof itself failed.
+    #[error("harness_failed:{0}")]
+    Harness(String),
+    /// The merge was not wanted, or was called off. It never reaches a row.
+    #[error("skipped")]
+    Skipped,
+}
+
+impl From<crate::Error> for Failure {
+    fn from(error: crate::Error) -> Self {
+        Self::Harness(error.to_string())
+    }
+}
+
+/// What an engine's adapter saw on the way. It is kept whether or not the merge succeeds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Trace {
+    /// The commands that the engine ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+    /// Further fields for the row's `engine_result`.
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    pub details: serde_json::Map<String, serde_json::Value>,
+    /// Invariants of the engine's own that it broke. Each is a reason that makes the row wrong.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub violations: Vec<String>,
+    /// Whether the engine's dry run foretold the conflicts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prediction_agrees: Option<bool>,
+    /// Whether merging again changed nothing, for an engine that checks that itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idempotent: Option<bool>,
+}
+
+/// One command that an engine ran.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Step {
+    /// The program and its arguments.
+    pub argv: Vec<String>,
+    /// Its exit code, unless a signal ended it.
+    pub returncode: Option<i32>,
+    /// How long it took, in milliseconds.
+    pub ms: f64,
+    /// The end of what it wrote to stderr.
+    pub stderr_tail: String,
+}

@@ -1,0 +1,159 @@
+//! What an engine is asked, and what it answers.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use mergeproof_core::{Failure, Files, Identity, MergeOptions, ObjectId, Outcome, Repo, Trace};
+use mergeproof_host::cutoff;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Script;
+
+/// A merge engine. Several threads call it at once.
+pub trait Engine: Send + Sync {
+    /// What rows, test names and known bugs call it.
+    fn identity(&self) -> Identity;
+
+    /// Merges `input.theirs` into `input.ours`. The outcome's objects must be readable through
+    /// `input.repo.store()`: write them there, or to the repository on disk.
+    fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure>;
+
+    /// Cases that need more than this are unsupported, and never reach [`Engine::merge`].
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
+    }
+
+    /// POSIX shell that shows the merge without mergeproof, run in a directory that holds a bare
+    /// `repo.git` with the branches `ours` and `theirs`.
+    fn shell_recipe(&self) -> Option<String> {
+        None
+    }
+
+    /// Merges several inputs of one repository, in order. For engines with a cheaper way than
+    /// one at a time.
+    fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {
+        let attempt = |input| Attempt::timed(|trace| self.merge(input, trace));
+        inputs.iter().map(attempt).collect()
+    }
+}
+
+/// One directional merge.
+#[derive(Clone, Copy)]
+pub struct MergeInput<'a> {
+    /// Holds both commits, on disk too. It is thrown away after the run.
+    pub repo: &'a Repo,
+    /// The commit that is checked out.
+    pub ours: ObjectId,
+    /// The commit to merge into it.
+    pub theirs: ObjectId,
+    /// The best common ancestors; none for unrelated histories.
+    pub bases: &'a [ObjectId],
+    /// The case's settings.
+    pub options: MergeOptions,
+    /// The scenario's script, with the commits that it names.
+    pub script: Option<(&'a Script, &'a BTreeMap<String, ObjectId>)>,
+    /// The merge is stopped after this long, which makes its row wrong.
+    pub timeout: Duration,
+}
+
+impl MergeInput<'_> {
+    /// What to call ours and theirs in conflict markers and in displaced names (`path~LABEL`).
+    /// The judge recognises these labels.
+    pub fn labels(&self) -> [String; 2] {
+        [self.ours, self.theirs].map(|id| id.to_string())
+    }
+
+    /// Our side's `.gitattributes` files that apply to a path at which the sides differ.
+    /// `git merge` would read them from the checkout.
+    pub fn attribute_files(&self) -> mergeproof_core::Result<Files> {
+        let store = self.repo.store();
+        mergeproof_core::attributes::in_effect(store, store.trees_of([self.ours, self.theirs])?)
+    }
+
+    /// A reason must read the same on every run, or no known bug could match it.
+    pub(crate) fn without_repo_path(&self, mut failure: Failure) -> Failure {
+        if let Failure::Engine(why)
+        | Failure::Unsupported(why)
+        | Failure::Setup(why)
+        | Failure::Harness(why) = &mut failure
+        {
+            *why = why.replace(&*self.repo.path().to_string_lossy(), "REPO");
+        }
+        failure
+    }
+}
+
+/// Everything that came of asking for one merge.
+#[derive(Clone, Debug)]
+pub struct Attempt {
+    /// The outcome, or why there is none.
+    pub result: Result<Outcome, Failure>,
+    /// What the adapter saw on the way.
+    pub trace: Trace,
+    /// How long the merge took.
+    pub elapsed: Duration,
+}
+
+impl Attempt {
+    /// Runs `merge`. A panic in it is the engine's failure.
+    pub fn timed(merge: impl FnOnce(&mut Trace) -> Result<Outcome, Failure>) -> Self {
+        let started = std::time::Instant::now();
+        let mut trace = Trace::default();
+        let guarded = std::panic::AssertUnwindSafe(|| unless_called_off(|| merge(&mut trace)));
+        let result = std::panic::catch_unwind(guarded).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str);
+            let message = message.or(panic.downcast_ref::<&str>().copied());
+            Err(Failure::Engine(format!("panicked: {}", message.unwrap_or(""))))
+        });
+        Self { result, trace, elapsed: started.elapsed() }
+    }
+}
+
+/// What an adapter makes of a child that we stopped is no verdict.
+fn unless_called_off(merge: impl FnOnce() -> Result<Outcome, Failure>) -> Result<Outcome, Failure> {
+    let check = || if cutoff::has_passed() { Err(Failure::Skipped) } else { Ok(()) };
+    check()?;
+    let result = merge();
+    check().and(result)
+}
+
+impl From<Result<Outcome, Failure>> for Attempt {
+    fn from(result: Result<Outcome, Failure>) -> Self {
+        Self { result, trace: Trace::default(), elapsed: Duration::ZERO }
+    }
+}
+
+/// What an engine can be asked. Other cases are `engine-unsupported` without running it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Capabilities {
+    /// It takes submodule entries.
+    pub gitlinks: bool,
+    /// It takes criss-cross histories.
+    pub several_merge_bases: bool,
+    /// It takes commits with no common ancestor.
+    pub unrelated_histories: bool,
+    /// It takes SHA-256 repositories.
+    pub sha256: bool,
+    /// It acts out scripts, and through them reaches graphs that it cannot take as they are.
+    pub scripts: bool,
+    /// It merges by syntax and may lay text out anew, so the judge compares words, not lines.
+    pub reformats: bool,
+    /// The adapter fills in `Trace::idempotent`. Otherwise the runner merges a second time.
+    pub checks_idempotence: bool,
+}
+
+impl Default for Capabilities {
+    fn default() -> Self {
+        Self {
+            gitlinks: true,
+            several_merge_bases: true,
+            unrelated_histories: true,
+            sha256: false,
+            scripts: false,
+            reformats: false,
+            checks_idempotence: false,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! `exec:COMMAND`: an engine in any language, behind JSON lines on a child's pipes.
+
+mod pool;
+pub mod protocol;
+
+use mergeproof_core::{ConflictView, Error, Failure, Identity, Outcome, Result, Trace};
+use mergeproof_host::process::outside_repository;
+pub(crate) use pool::Pool;
+
+use crate::{Attempt, Capabilities, Engine, MergeInput};
+
+/// Every row repeats the name and the version.
+const LONGEST_NAME: usize = 1000;
+
+pub(crate) struct Exec {
+    identity: Identity,
+    capabilities: Capabilities,
+    pool: Pool,
+}
+
+impl Exec {
+    /// `command` is split into words as a shell would, and inherits our environment, but for
+    /// the variables that would lead its Git to the user's repository.
+    pub fn open(command: &str) -> Result<Self> {
+        let refuse = |why: &str| Error::Refused(format!("`exec:{command}` {why}"));
+        let words = shlex::split(command).ok_or_else(|| refuse("has an unclosed quote"))?;
+        if words.is_empty() {
+            return Err(refuse("names no command; try `exec:python3 adapter.py`"));
+        }
+        let pool = Pool::new(move || {
+            let mut command = outside_repository(&words[0]);
+            command.args(&words[1..]);
+            command
+        });
+        let welcome = pool.introduce().map_err(|why| refuse(&why))?;
+        if welcome.name.is_empty() {
+            return Err(refuse("gave an empty name in its handshake"));
+        }
+        if welcome.name.len().max(welcome.version.len()) > LONGEST_NAME {
+            return Err(refuse(&format!(
+                "gave a name or version of more than {LONGEST_NAME} bytes"
+            )));
+        }
+        let identity = Identity {
+            bin: Some(command.into()),
+            ..Identity::new(&welcome.name, &welcome.version)
+        };
+        Ok(Self { identity, capabilities: welcome.capabilities, pool })
+    }
+}
+
+impl Engine for Exec {
+    fn identity(&self) -> Identity {
+        self.identity.clone()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.capabilities
+    }
+
+    fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure> {
+        self.pool.merge(input, trace).and_then(|outcome| complete(input, outcome))
+    }
+
+    fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {
+        let checked = |(attempt, input): (Attempt, _)| Attempt {
+            result: attempt.result.and_then(|outcome| complete(input, outcome)),
+            ..attempt
+        };
+        self.pool.merge_all(inputs).into_iter().zip(inputs).map(checked).collect()
+    }
+}
+
+/// A result that names an object which the engine neither wrote nor sent is the engine's fault.
+fn complete(input: &MergeInput, outcome: Outcome) -> Result<Outcome, Failure> {
+    let store = input.repo.store();
+    let ours = store.commit(input.ours)?.tree;
+    let check = |tree| -> Result<()> {
+        let changed = store.changes(ours, tree)?;
+        changed.into_values().flatten().try_for_each(|entry| store.content(entry).map(drop))
+    };
+    let shown = match outcome.view {
+        ConflictView::Separate(tree) => check(tree),
+        ConflictView::InResult | ConflictView::Unavailable => Ok(()),
+    };
+    let checked = shown.and_then(|()| check(outcome.tree));
+    checked.map_err(|error| Failure::Engine(format!("incomplete result: {error}")))?;
+    Ok(outcome)
+}

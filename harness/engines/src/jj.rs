@@ -1,0 +1,182 @@
+//! Jujutsu through its command line: `jj new OURS THEIRS` in a workspace with no files.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use mergeproof_core::{
+    ConflictView, Error, Failure, Identity, IoContext, ObjectId, ObjectKind, Outcome, Repo, Result,
+    Store, Trace,
+};
+use mergeproof_host::files::sha256_of_file;
+use mergeproof_host::process;
+use mergeproof_host::process::{Output, tail};
+
+use crate::{Attempt, Capabilities, Engine, MergeInput};
+
+/// jj indexes the whole history before its first merge.
+const IMPORT_TIMEOUT: Duration = Duration::from_secs(1800);
+const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
+const CREATED: &str = "Created new commit ";
+/// jj's paths are text by design, and it refuses a tree with any other.
+const NOT_UTF8: &str = "Invalid UTF-8 for object";
+/// None of these bears on how jj merges. Without the aliases, each command would search the
+/// bookmarks for a trunk and walk its ancestors.
+const SETTINGS: &str = r#"
+user = { name = "mergeproof", email = "mergeproof@example.invalid" }
+templates.commit_summary = "commit_id"
+revset-aliases = { "trunk()" = "root()", "immutable_heads()" = "none()" }
+"#;
+
+pub(crate) struct Jj {
+    bin: PathBuf,
+    identity: Identity,
+}
+
+impl Jj {
+    pub fn open(name: &str) -> Result<Self> {
+        let refuse = |why: &str| {
+            let advice = "install Jujutsu, or name its binary with `--engine jj:PATH`";
+            Error::Refused(format!("`{name}` {why}: {advice}"))
+        };
+        let bin = which::which(name).map_err(|_| refuse("was not found"))?;
+        let banner = process::run(process::isolated(&bin).arg("--version"), b"", VERSION_TIMEOUT);
+        let banner = banner.map_err(|stopped| refuse(&format!("does not run ({stopped})")))?.stdout;
+        let banner = banner.to_str_lossy();
+        let version = banner.strip_prefix("jj ").and_then(|rest| rest.split(['-', '\n']).next());
+        let identity = Identity {
+            bin: Some(bin.display().to_string()),
+            sha256: Some(sha256_of_file(&bin)?),
+            path_exercised: Some("jj new".into()),
+            ..Identity::new("jj", version.ok_or_else(|| refuse("is not Jujutsu"))?)
+        };
+        Ok(Self { bin, identity })
+    }
+}
+
+impl Engine for Jj {
+    fn identity(&self) -> Identity {
+        self.identity.clone()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { sha256: false, ..Capabilities::default() }
+    }
+
+    fn shell_recipe(&self) -> Option<String> {
+        let recipe = "jj git init --quiet --git-repo repo.git work
+cd work
+jj new ours theirs
+jj status
+jj diff --git --from ours
+";
+        Some(recipe.to_owned())
+    }
+
+    fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {
+        Workspace::import(self, std::slice::from_ref(input))?.merge(input)
+    }
+
+    fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {
+        if inputs.is_empty() {
+            return Vec::new();
+        }
+        let workspace = Workspace::import(self, inputs);
+        let attempt = |input| {
+            Attempt::timed(|trace| match &workspace {
+                Ok(workspace) => workspace.merge(input),
+                // One history that jj cannot import must not take the others with it.
+                Err(_) => self.merge(input, trace),
+            })
+        };
+        inputs.iter().map(attempt).collect()
+    }
+}
+
+/// A jj repository that knows the commits of one batch.
+struct Workspace<'a> {
+    jj: &'a Jj,
+    home: tempfile::TempDir,
+}
+
+impl<'a> Workspace<'a> {
+    fn import(jj: &'a Jj, inputs: &[MergeInput]) -> Result<Self, Failure> {
+        let shared = inputs[0].repo;
+        let home = tempfile::tempdir_in(shared.path()).at(shared.path())?;
+        let (git, settings) = (home.path().join("git"), home.path().join("settings.toml"));
+        // jj imports every branch and adds refs of its own, so it gets a repository to itself.
+        Repo::create(&git, shared.store().hash(), &[shared.path().join("objects")])?;
+        let heads: BTreeSet<_> =
+            inputs.iter().flat_map(|input| [input.ours, input.theirs]).collect();
+        let branches = heads.iter().map(|id| format!("{id} refs/heads/at-{id}\n"));
+        fs::write(git.join("packed-refs"), branches.collect::<String>()).at(&git)?;
+        fs::write(&settings, SETTINGS).at(&settings)?;
+
+        let workspace = Self { jj, home };
+        let mut init = workspace.command();
+        init.args(["git", "init", "--git-repo", "git", "work"]);
+        let imported = process::run(&mut init, b"", IMPORT_TIMEOUT);
+        let imported = imported.map_err(|stopped| Failure::Setup(stopped.to_string()))?;
+        match imported.status.success() {
+            true => Ok(workspace),
+            false => Err(Failure::Setup(workspace.complaint(&imported))),
+        }
+    }
+
+    fn merge(&self, input: &MergeInput) -> Result<Outcome, Failure> {
+        let mut new = self.command();
+        new.args(["--repository", "work", "--ignore-working-copy", "new", "--no-edit"]);
+        new.args([input.ours, input.theirs].map(|id| id.to_string()));
+        let merged = process::run(&mut new, b"", input.timeout)?;
+        if merged.stderr.contains_str(NOT_UTF8) {
+            return Err(Failure::Unsupported("path_not_utf8".into()));
+        }
+        if !merged.status.success() {
+            return Err(Failure::Engine(self.complaint(&merged)));
+        }
+        let id = merged.stderr.lines().find_map(|line| line.strip_prefix(CREATED.as_bytes()));
+        let id = id.and_then(|hex| ObjectId::from_hex(hex).ok());
+        let id = id.ok_or_else(|| Failure::Harness("`jj new` named no commit".into()))?;
+        let made = Store::reading(&self.home.path().join("git/objects"), id.kind());
+        Ok(outcome(&made, id, input)?)
+    }
+
+    fn command(&self) -> Command {
+        let mut command = process::isolated(&self.jj.bin);
+        let home = self.home.path();
+        command.current_dir(home).env("HOME", home).env("JJ_CONFIG", home.join("settings.toml"));
+        command.env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    fn complaint(&self, output: &Output) -> String {
+        let said = output.stderr.replace(self.home.path().as_os_str().as_encoded_bytes(), ".");
+        format!("jj ended with {}: {}", output.status, tail(&said))
+    }
+}
+
+/// jj records a conflict as several trees, which agree at every path that it resolved.
+fn outcome(made: &Store, commit: ObjectId, input: &MergeInput) -> Result<Outcome> {
+    let malformed = || Error::BadObject { id: commit, expected: ObjectKind::Commit };
+    let terms: Vec<_> = match made.extra_header(commit, "jj:trees")? {
+        None => vec![made.commit(commit)?.tree],
+        Some(ids) => {
+            let terms = ids.fields().map(ObjectId::from_hex);
+            terms.collect::<Result<_, _>>().map_err(|_| malformed())?
+        }
+    };
+    let unresolved = made.differences(&terms)?.into_iter();
+    let conflicts = unresolved.map(|at| (at.path, vec!["conflict".to_owned()])).collect();
+
+    let store = input.repo.store();
+    let ours = store.commit(input.ours)?.tree;
+    let changes = made.changes(ours, *terms.first().ok_or_else(malformed)?)?;
+    for entry in changes.values().flatten() {
+        store.write_entry(entry.mode, &made.content(*entry)?)?;
+    }
+    let outcome = Outcome::new(store.edit_tree(ours, &changes)?, conflicts);
+    Ok(Outcome { view: ConflictView::Unavailable, ..outcome })
+}

@@ -1,0 +1,21 @@
+//! The engines under test: the trait, the exec protocol, and a table of those that are built in.
+//!
+//! This is a part of `mergeproof`, which exports what is meant for users.
+
+mod embedded;
+mod engine;
+mod exec;
+mod git;
+mod gitoxide;
+pub mod isolation;
+mod jj;
+#[cfg(feature = "libgit2")]
+mod libgit2;
+mod recipe;
+mod script;
+mod table;
+
+pub use engine::{Attempt, Capabilities, Engine, MergeInput};
+pub use exec::protocol::schema as protocol_schema;
+pub use script::{Script, ScriptStep};
+pub use table::{Context, EngineTable};

@@ -1,0 +1,44 @@
+//! The ways in which work is found to be undone.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(into = "&str")]
+pub enum Detector {
+    Rewind,
+    ReverseHunk,
+    Dropped,
+    Resurrected,
+}
+
+impl Detector {
+    pub const ALL: [Self; 4] = [Self::Rewind, Self::ReverseHunk, Self::Dropped, Self::Resurrected];
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub(crate) fn blames_merge(self) -> bool {
+        matches!(self, Self::Dropped | Self::Resurrected)
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Rewind => "the file goes back to an earlier state",
+            Self::ReverseHunk => "an earlier change to the file is taken back",
+            Self::Dropped => "a merge loses work that no commit removed",
+            Self::Resurrected => "a merge brings back deleted lines that no commit added",
+        }
+    }
+}
+
+impl From<Detector> for &str {
+    fn from(detector: Detector) -> Self {
+        match detector {
+            Detector::Rewind => "rewind",
+            Detector::ReverseHunk => "reverse-hunk",
+            Detector::Dropped => "dropped",
+            Detector::Resurrected => "resurrected",
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The reference merge: `git merge-tree --write-tree`, many merges to a process.
+
+mod driver;
+mod output;
+mod version;
+mod work_tree;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use mergeproof_core::{Error, Failure, MergeOptions, ObjectId, Outcome, Repo, Result, attributes};
+
+pub use self::version::GitVersion;
+use crate::files::sha256_of_file;
+use crate::process;
+use crate::process::tail;
+
+const OLDEST: GitVersion = GitVersion(2, 38);
+const FIRST_WITH_STDIN: GitVersion = GitVersion(2, 39);
+const FIRST_TO_SEE_DRIVER_CRASH: GitVersion = GitVersion(2, 42);
+const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A Git that can merge trees.
+#[derive(Clone, Debug)]
+pub struct Git {
+    bin: PathBuf,
+    version: String,
+    release: GitVersion,
+    driver: Option<String>,
+    sha256: Arc<OnceLock<Option<String>>>,
+}
+
+/// One merge of two commits.
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    /// Its attributes apply.
+    pub ours: ObjectId,
+    /// It is merged into ours.
+    pub theirs: ObjectId,
+    /// The case's settings.
+    pub options: MergeOptions,
+}
+
+/// `Failure::Engine` if Git died or hung on the merge.
+pub type Answer = Result<Outcome, Failure>;
+
+impl Git {
+    /// Finds `bin`, or `git` on the `PATH`, and refuses one that is too old.
+    pub fn locate(bin: Option<&Path>) -> Result<Self> {
+        let name = bin.unwrap_or(Path::new("git"));
+        let refuse = |why: String| {
+            let advice = "put Git 2.38 or newer first on the PATH";
+            Error::Refused(format!("`{}` {why}: {advice}", name.display()))
+        };
+        let bin = which::which(name).map_err(|_| refuse("was not found".into()))?;
+        let output = process::run(process::isolated(&bin).arg("--version"), b"", VERSION_TIMEOUT);
+        let output = output.map_err(|stopped| refuse(format!("does not run ({stopped})")))?;
+        let banner = output.stdout.to_str_lossy();
+        let version = banner.strip_prefix("git version ").and_then(|v| v.split_whitespace().next());
+        match version.and_then(|version| Some((version, GitVersion::parse(version)?))) {
+            None => Err(refuse("is not Git".into())),
+            Some((version, release)) if release < OLDEST => {
+                Err(refuse(format!("is Git {version}, which lacks `merge-tree --write-tree`")))
+            }
+            Some((version, release)) => Ok(Self {
+                bin,
+                version: version.to_owned(),
+                release,
+                driver: None,
+                sha256: Arc::default(),
+            }),
+        }
+    }
+
+    /// The same Git with `command` as the merge driver of every file.
+    pub fn with_driver(self, command: &str) -> Self {
+        Self { driver: Some(command.to_owned()), ..self }
+    }
+
+    /// The absolute path of the program.
+    pub fn bin(&self) -> &Path {
+        &self.bin
+    }
+
+    /// Of the binary, unless that cannot be read. It is read once.
+    pub fn sha256(&self) -> Option<String> {
+        self.sha256.get_or_init(|| sha256_of_file(&self.bin).ok()).clone()
+    }
+
+    /// As it gives it: `2.47.3`.
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// The version's first two numbers.
+    pub fn release(&self) -> GitVersion {
+        self.release
+    }
+
+    /// Answers each request, in order. The commits must be in `repo` on disk, and the results are
+    /// written there. `timeout` is for one merge.
+    pub fn merge(&self, repo: &Repo, requests: &[Request], timeout: Duration) -> Vec<Answer> {
+        let mut answers = BTreeMap::new();
+        // Options and attributes hold for a whole process.
+        let mut settings: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (index, request) in requests.iter().enumerate() {
+            let trees = repo.store().trees_of([request.ours, request.theirs]);
+            match trees.and_then(|trees| attributes::in_effect(repo.store(), trees)) {
+                Ok(files) => settings.entry((request.options, files)).or_default().push(index),
+                Err(error) => drop(answers.insert(index, Err(error.into()))),
+            }
+        }
+        for ((options, files), indexes) in settings {
+            let group: Vec<Request> = indexes.iter().map(|index| requests[*index]).collect();
+            let found = match work_tree::holding(repo, &files) {
+                Ok(tree) => Session { git: self, repo, work_tree: tree.path(), options, timeout }
+                    .answer(&group),
+                Err(error) => vec![Err(error.into()); group.len()],
+            };
+            answers.extend(indexes.into_iter().zip(found));
+        }
+        answers.into_values().collect()
+    }
+}
+
+/// Merges that can share a process.
+struct Session<'a> {
+    git: &'a Git,
+    repo: &'a Repo,
+    work_tree: &'a Path,
+    options: MergeOptions,
+    timeout: Duration,
+}
+
+impl Session<'_> {
+    fn answer(&self, requests: &[Request]) -> Vec<Answer> {
+        let mut answers: Vec<Answer> = Vec::with_capacity(requests.len());
+        while answers.len() < requests.len() {
+            if self.git.release >= FIRST_WITH_STDIN {
+                match self.together(&requests[answers.len()..]) {
+                    Ok(outcomes) => answers.extend(outcomes.into_iter().map(Ok)),
+                    // Any of them may be at fault, and so may all.
+                    Err(_) => {
+                        answers.extend(requests[answers.len()..].iter().map(|it| self.alone(it)))
+                    }
+                }
+            }
+            // A Git that dies loses the answers in its buffer, so the next merge need not be the
+            // one at fault. Go one at a time until that one is found.
+            for request in &requests[answers.len()..] {
+                answers.push(self.alone(request));
+                if answers.last().is_some_and(Result::is_err) {
+                    break;
+                }
+            }
+        }
+        answers
+    }
+
+    /// As many answers as Git gave before it stopped. An error if none of them can be trusted.
+    fn together(&self, requests: &[Request]) -> Result<Vec<Outcome>, Failure> {
+        let lines = requests.iter().map(|request| format!("{} {}\n", request.ours, request.theirs));
+        let finished = self.run(&["--stdin".to_owned()], &lines.collect::<String>())?;
+        Ok(output::parse_batch(&finished.stdout).take(requests.len()).collect())
+    }
+
+    fn alone(&self, request: &Request) -> Answer {
+        let finished = self.run(&[request.ours, request.theirs].map(|id| id.to_string()), "")?;
+        let outcome =
+            finished.status.code().and_then(|code| output::parse_single(&finished.stdout, code));
+        outcome.ok_or_else(|| {
+            Failure::Engine(format!(
+                "git ended with {}: {}",
+                finished.status,
+                tail(&finished.stderr)
+            ))
+        })
+    }
+
+    fn run(&self, args: &[String], input: &str) -> Result<process::Output, Failure> {
+        let mut command = self.command();
+        let log =
+            self.git.driver.as_ref().map(|_| driver::Log::attach(&mut command, self.repo.path()));
+        let log = log.transpose()?;
+        let finished = process::run(command.args(args), input.as_bytes(), self.timeout)?;
+        // Git 2.42 and later die with the driver, and say so themselves.
+
+        if let Some(log) = log
+            && self.git.release < FIRST_TO_SEE_DRIVER_CRASH
+            && log.shows_crash()?
+        {
+            return Err(Failure::Engine(format!("the driver crashed: {}", tail(&finished.stderr))));
+        }
+        Ok(finished)
+    }
+
+    fn command(&self) -> std::process::Command {
+        let settings = self.git.driver.iter().flat_map(|command| driver::settings(command));
+        let mut command = process::isolated(&self.git.bin);
+        command
+            .current_dir(self.work_tree)
+            .env("GIT_DIR", self.repo.path())
+            .env("GIT_WORK_TREE", self.work_tree)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("GIT_ATTR_NOSYSTEM", "1")
+            .arg("-c")
+            .arg(format!("merge.directoryRenames={}", self.options.directory_renames))
+            .args(settings.flat_map(|setting| ["-c".to_owned(), setting]))
+            // `--messages` gives clean and conflicted answers one shape.
+            .args([
+                "merge-tree",
+                "--write-tree",
+                "-z",
+                "--messages",
+                "--allow-unrelated-histories",
+            ]);
+        command
+    }
+}

@@ -1,0 +1,28 @@
+//! The inputs of a merge.
+
+use mergeproof_core::{ObjectId, Store};
+
+use crate::Ancestry;
+
+/// The inputs of one directional merge.
+#[derive(Clone, Copy)]
+pub struct Merge<'a> {
+    /// Holds the inputs and the results.
+    pub store: &'a Store,
+    /// What the sides have in common.
+    pub ancestry: &'a Ancestry,
+    /// The trees of ours and theirs.
+    pub trees: [ObjectId; 2],
+    /// What engines were told to call ours and theirs.
+    pub labels: &'a [String; 2],
+}
+
+impl Merge<'_> {
+    /// `path` without the `~LABEL` under which a conflict displaced it.
+    pub fn undisplaced<'p>(&self, path: &'p [u8]) -> &'p [u8] {
+        let Some(tilde) = memchr::memrchr(b'~', path) else { return path };
+        let suffix = &path[tilde + 1..];
+        let labelled = self.labels.iter().any(|label| suffix.starts_with(label.as_bytes()));
+        if labelled { &path[..tilde] } else { path }
+    }
+}

@@ -1,0 +1,357 @@
+//! Why a row has its class. A reason becomes text when its row is written, and is parsed when that
+//! is read.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// One reason. Any text reads as one, and displays as that same text again.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Reason {
+    /// A law is broken.
+    Flaw {
+        /// Which, and how.
+        kind: FlawKind,
+        /// Where, quoted if it is not plain text.
+        path: String,
+    },
+    /// What a scenario says of the result is false.
+    Expectation {
+        /// The scenario's name for it.
+        label: Option<String>,
+        /// Its key, then `:` and a path if it has one.
+        statement: String,
+    },
+    /// Merging the same commit again did something.
+    NotIdempotent(SecondMerge),
+    /// The engine failed, with this message.
+    EngineError(String),
+    /// A step before the measured merge failed.
+    SetupFailed(String),
+    /// We failed.
+    HarnessFailed(String),
+    /// The engine conflicts where Git is clean.
+    FalseConflict,
+    /// The engine is clean where Git conflicts.
+    MissedConflict,
+    /// Only one of the two conflicts at these paths.
+    ConflictsDiffer(String),
+    /// The two put files in different places at these paths.
+    TreeDiffers(String),
+    /// The two merge a file's lines in different ways.
+    TextDiffers,
+    /// The markers at this path end in LF, among lines that end in CRLF.
+    MarkersEndInLf(String),
+    /// The text at this path is too repetitive to decide.
+    Undecided(String),
+    /// Only the laws were checked.
+    GitGaveNoResult,
+    /// The row had more reasons than a line may hold.
+    CutShort,
+    /// An adapter's own words, or those of another release.
+    Other {
+        /// Up to the first `:`, `(` or `[`.
+        code: String,
+        /// From there on.
+        rest: String,
+    },
+}
+
+/// What merging the same commit again did.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SecondMerge {
+    /// It changed the tree.
+    Changed,
+    /// It conflicted.
+    Conflicted,
+    /// It failed, with this message.
+    Failed(String),
+}
+
+/// A flaw without its particulars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FlawKind {
+    /// Its family.
+    pub code: FlawCode,
+    /// Its name within that.
+    pub detail: &'static str,
+}
+
+/// A family of flaws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FlawCode {
+    /// Work is gone.
+    LostChange,
+    /// A mode is not what the sides made it.
+    LostModeChange,
+    /// Content is made up.
+    Fabricated,
+    /// A clean result holds conflict markers.
+    Markers,
+    /// The same, where an input's last line is unfinished.
+    MarkersWithoutFinalNewline,
+    /// Git could not hold the result.
+    NotATree,
+    /// A conflict misleads whoever resolves it.
+    BrokenConflict,
+}
+
+/// Each code with its name and its details.
+const FLAWS: [(FlawCode, &str, &[&str]); 7] = [
+    (
+        FlawCode::LostChange,
+        "lost_change",
+        &[
+            "added_file",
+            "deletion",
+            "edit",
+            "file",
+            "silent_pick",
+            "resolution",
+            "dropped_line",
+            "resurrected_line",
+            "untouched_file",
+        ],
+    ),
+    (FlawCode::LostModeChange, "lost_mode_change", &["executable", "kind"]),
+    (
+        FlawCode::Fabricated,
+        "fabricated_content",
+        &[
+            "doubled_line",
+            "invented_line",
+            "reordered_lines",
+            "line_ends",
+            "content",
+            "file",
+            "untouched_file",
+        ],
+    ),
+    (FlawCode::Markers, "committed_conflict_markers", &["text", "not_text"]),
+    (
+        FlawCode::MarkersWithoutFinalNewline,
+        "committed_conflict_markers_no_final_newline",
+        &["text", "not_text"],
+    ),
+    (FlawCode::NotATree, "not_a_tree", &["file_and_directory", "null_entry"]),
+    (FlawCode::BrokenConflict, "broken_conflict", &["lost_content", "glued_markers"]),
+];
+
+impl FlawCode {
+    /// As a row spells it.
+    pub fn name(self) -> &'static str {
+        FLAWS.iter().find(|(code, ..)| *code == self).expect("all are listed").1
+    }
+}
+
+impl Reason {
+    /// Its first word.
+    pub fn code(&self) -> &str {
+        match self {
+            Self::Flaw { kind, .. } => kind.code.name(),
+            Self::Expectation { .. } => "expectation_violated",
+            Self::NotIdempotent(_) => "not_idempotent",
+            Self::EngineError(_) => "engine_error",
+            Self::SetupFailed(_) => "setup_failed",
+            Self::HarnessFailed(_) => "harness_failed",
+            Self::FalseConflict => "engine_conflicts_where_git_clean",
+            Self::MissedConflict => "engine_clean_where_git_conflicts",
+            Self::ConflictsDiffer(_) => "conflicts_differ",
+            Self::TreeDiffers(_) => "tree_differs",
+            Self::TextDiffers => "text_merge_algorithm_differs",
+            Self::MarkersEndInLf(_) => "conflict_markers_end_in_lf",
+            Self::Undecided(_) => "text_merge_undecided",
+            Self::GitGaveNoResult => "git_gave_no_result",
+            Self::CutShort => "reasons_cut_short",
+            Self::Other { code, .. } => code,
+        }
+    }
+
+    /// Its code, with an expectation's label.
+    pub fn labelled_code(&self) -> Cow<'_, str> {
+        match self {
+            Self::Expectation { label: Some(label), .. } => {
+                format!("{}[{label}]", self.code()).into()
+            }
+            _ => self.code().trim_end().into(),
+        }
+    }
+
+    /// The word between its code and its path or message, if it has one.
+    pub fn detail(&self) -> Option<&str> {
+        let words = match self {
+            Self::Flaw { kind, .. } => return Some(kind.detail),
+            Self::NotIdempotent(SecondMerge::Failed(_)) => return Some("error"),
+            Self::Expectation { statement: words, .. }
+            | Self::SetupFailed(words)
+            | Self::HarnessFailed(words) => words,
+            Self::Other { rest, .. } => rest.strip_prefix(':')?,
+            _ => return None,
+        };
+        let is_word = |word: &&str| word.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+        Some(words.split_once(':')?.0).filter(is_word)
+    }
+
+    /// The paths or the message in it, which come from the case or the engine.
+    pub fn particulars_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Flaw { path: text, .. }
+            | Self::Expectation { statement: text, .. }
+            | Self::NotIdempotent(SecondMerge::Failed(text))
+            | Self::EngineError(text)
+            | Self::SetupFailed(text)
+            | Self::HarnessFailed(text)
+            | Self::ConflictsDiffer(text)
+            | Self::TreeDiffers(text)
+            | Self::MarkersEndInLf(text)
+            | Self::Undecided(text)
+            | Self::Other { rest: text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Several, as one text.
+    pub fn join(reasons: &[Self], separator: &str) -> String {
+        reasons.iter().map(Self::to_string).collect::<Vec<_>>().join(separator)
+    }
+
+    fn known(code: &str, rest: &str) -> Option<Self> {
+        let after_colon = || rest.strip_prefix(':').map(str::to_owned);
+        let in_brackets = || Some(rest.strip_prefix('(')?.strip_suffix(')')?.to_owned());
+        match code {
+            "expectation_violated" => {
+                let labelled = || rest.strip_prefix('[')?.split_once("]:");
+                let (label, statement) = match labelled() {
+                    Some((label, statement)) => (Some(label.to_owned()), statement.to_owned()),
+                    None => (None, after_colon()?),
+                };
+                Some(Self::Expectation { label, statement })
+            }
+            "not_idempotent" => Some(Self::NotIdempotent(match rest {
+                ":tree" => SecondMerge::Changed,
+                ":conflict" => SecondMerge::Conflicted,
+                _ => SecondMerge::Failed(rest.strip_prefix(":error:")?.to_owned()),
+            })),
+            "engine_error" => after_colon().map(Self::EngineError),
+            "setup_failed" => after_colon().map(Self::SetupFailed),
+            "harness_failed" => after_colon().map(Self::HarnessFailed),
+            "conflicts_differ" => in_brackets().map(Self::ConflictsDiffer),
+            "tree_differs" => in_brackets().map(Self::TreeDiffers),
+            "conflict_markers_end_in_lf" => after_colon().map(Self::MarkersEndInLf),
+            "text_merge_undecided" => after_colon().map(Self::Undecided),
+            _ if rest.is_empty() => {
+                let bare = [
+                    Self::FalseConflict,
+                    Self::MissedConflict,
+                    Self::TextDiffers,
+                    Self::GitGaveNoResult,
+                    Self::CutShort,
+                ];
+                bare.into_iter().find(|reason| reason.code() == code)
+            }
+            _ => {
+                let (code, _, details) = FLAWS.iter().find(|(_, name, _)| *name == code)?;
+                let (detail, path) = rest.strip_prefix(':')?.split_once(':')?;
+                let detail = details.iter().find(|known| **known == detail)?;
+                Some(Self::Flaw { kind: FlawKind { code: *code, detail }, path: path.to_owned() })
+            }
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.code())?;
+        match self {
+            Self::Flaw { kind, path } => write!(out, ":{}:{path}", kind.detail),
+            Self::Expectation { label: Some(label), statement } => {
+                write!(out, "[{label}]:{statement}")
+            }
+            Self::NotIdempotent(SecondMerge::Changed) => out.write_str(":tree"),
+            Self::NotIdempotent(SecondMerge::Conflicted) => out.write_str(":conflict"),
+            Self::NotIdempotent(SecondMerge::Failed(cause)) => write!(out, ":error:{cause}"),
+            Self::Expectation { label: None, statement: text }
+            | Self::EngineError(text)
+            | Self::SetupFailed(text)
+            | Self::HarnessFailed(text)
+            | Self::MarkersEndInLf(text)
+            | Self::Undecided(text) => write!(out, ":{text}"),
+            Self::ConflictsDiffer(paths) | Self::TreeDiffers(paths) => write!(out, "({paths})"),
+            Self::Other { rest, .. } => out.write_str(rest),
+            Self::FalseConflict
+            | Self::MissedConflict
+            | Self::TextDiffers
+            | Self::GitGaveNoResult
+            | Self::CutShort => Ok(()),
+        }
+    }
+}
+
+impl From<&str> for Reason {
+    fn from(text: &str) -> Self {
+        let (code, rest) = text.split_at(text.find([':', '(', '[']).unwrap_or(text.len()));
+        Self::known(code, rest)
+            .unwrap_or_else(|| Self::Other { code: code.to_owned(), rest: rest.to_owned() })
+    }
+}
+
+impl From<String> for Reason {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<Reason> for String {
+    fn from(reason: Reason) -> Self {
+        reason.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn each_reason_is_read_as_what_wrote_it() {
+        let text = || "a:b (c)".to_owned();
+        let flaws = FLAWS.iter().flat_map(|(code, _, details)| {
+            details
+                .iter()
+                .map(|detail| Reason::Flaw { kind: FlawKind { code: *code, detail }, path: text() })
+        });
+        let with_text = [
+            Reason::EngineError,
+            Reason::SetupFailed,
+            Reason::HarnessFailed,
+            Reason::ConflictsDiffer,
+            Reason::TreeDiffers,
+            Reason::MarkersEndInLf,
+            Reason::Undecided,
+        ];
+        let second = [SecondMerge::Changed, SecondMerge::Conflicted, SecondMerge::Failed(text())];
+        let expected =
+            [None, Some(text())].map(|label| Reason::Expectation { label, statement: text() });
+        let others =
+            with_text.map(|make| make(text())).into_iter().chain(second.map(Reason::NotIdempotent));
+        for reason in
+            flaws.chain(others).chain(expected).chain([Reason::FalseConflict, Reason::CutShort])
+        {
+            assert_eq!(Reason::from(reason.to_string()), reason);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(mergeproof_core::seeded(512))]
+
+        #[test]
+        fn any_text_survives_being_read(
+            text in r"(lost_change|expectation_violated|not_idempotent|tree_differs|x)?(:edit|:tree|:error|[]:()\[ é]){0,6}"
+        ) {
+            prop_assert_eq!(Reason::from(&*text).to_string(), text);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Conflict markers, told apart from content that only looks like them.
+
+use bstr::ByteSlice;
+use foldhash::HashSet;
+use mergeproof_core::{Mode, is_binary};
+
+use super::bare_lines;
+use crate::finding::{Flaw, Side};
+
+const OPEN: &str = "<<<<<<<";
+const BASE: &str = "|||||||";
+const MIDDLE: &str = "=======";
+const CLOSE: &str = ">>>>>>>";
+const ALL: [&str; 4] = [OPEN, BASE, MIDDLE, CLOSE];
+
+/// The flaw of a clean result that holds markers which no input had.
+pub fn committed(inputs: &[&[u8]], result: &[u8], mode: Mode) -> Option<Flaw> {
+    new_lines_with(&[OPEN, CLOSE], inputs, result).first()?;
+    Some(Flaw::Markers {
+        in_text: mode.is_regular() && !inputs.iter().copied().any(is_binary),
+        final_newlines: inputs.iter().all(|input| input.last().is_none_or(|byte| *byte == b'\n')),
+    })
+}
+
+/// The flaw of a conflicted file in which a marker follows an input's unfinished last line.
+pub fn glued(inputs: &[&[u8]], shown: &[u8]) -> Option<Flaw> {
+    let unfinished = inputs.iter().filter_map(|input| input.rsplit_str("\n").next());
+    let unfinished: Vec<&[u8]> = unfinished.filter(|line| !line.is_empty()).collect();
+    let is_glued = |line: &&[u8]| {
+        let mut rests = unfinished.iter().filter_map(|start| line.strip_prefix(*start));
+        rests.any(|rest| ALL.iter().any(|marker| rest.starts_with_str(marker)))
+    };
+    let line = new_lines_with(&ALL, inputs, shown).into_iter().find(is_glued)?;
+    Some(Flaw::MarkersGlued(line.into()))
+}
+
+/// Whether the markers end in a bare LF although every line of every input ends in CRLF.
+pub fn break_crlf(inputs: &[&[u8]], shown: &[u8]) -> bool {
+    let crlf = |line: &[u8]| line.ends_with(b"\r\n");
+    let opens_with_lf = |line: &[u8]| line.starts_with_str(OPEN) && !crlf(line);
+    inputs.iter().all(|input| !input.is_empty() && input.lines_with_terminator().all(crlf))
+        && shown.lines_with_terminator().any(opens_with_lf)
+}
+
+/// Git's conflicted file with each conflict replaced by one side. `None` if it has no conflict.
+pub fn settled_for(winner: Side, conflicted: &[u8]) -> Option<Vec<u8>> {
+    let (mut settled, mut within, mut any) = (Vec::new(), None, false);
+    for line in conflicted.lines_with_terminator() {
+        match within {
+            None if line.starts_with_str(OPEN) => (within, any) = (Some(Side::Ours), true),
+            Some(Side::Ours) if line.trim_ascii_end() == MIDDLE.as_bytes() => {
+                within = Some(Side::Theirs)
+            }
+            Some(Side::Theirs) if line.starts_with_str(CLOSE) => within = None,
+            Some(side) if side != winner => {}
+            _ => settled.extend_from_slice(line),
+        }
+    }
+    any.then_some(settled)
+}
+
+fn new_lines_with<'a>(markers: &[&str], inputs: &[&[u8]], text: &'a [u8]) -> Vec<&'a [u8]> {
+    let marked = |text: &[u8]| markers.iter().any(|marker| text.contains_str(marker));
+    if !marked(text) {
+        return Vec::new();
+    }
+    let known = inputs.iter().flat_map(|input| bare_lines(input));
+    let known: HashSet<&[u8]> = known.filter(|line| marked(line)).collect();
+    bare_lines(text).filter(|line| marked(line) && !known.contains(line)).collect()
+}

@@ -1,0 +1,27 @@
+//! The four texts of a merge, and the ways to cut them into lines.
+
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+use foldhash::HashSet;
+
+#[derive(Clone, Copy)]
+pub struct Texts<'a> {
+    pub base: &'a [u8],
+    pub sides: [&'a [u8]; 2],
+    pub result: &'a [u8],
+}
+
+/// A carriage return stays, and an unfinished last line equals a finished one.
+pub fn lines_without_newline(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.lines_with_terminator().map(|line| line.strip_suffix(b"\n").unwrap_or(line))
+}
+
+/// The lines of a text without their ends.
+pub fn bare_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.lines().map(|line| line.strip_suffix(b"\r").unwrap_or(line))
+}
+
+pub fn line_set(texts: &[Rc<[u8]>]) -> HashSet<&[u8]> {
+    texts.iter().flat_map(|text| bare_lines(text)).collect()
+}

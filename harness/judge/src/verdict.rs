@@ -1,0 +1,111 @@
+//! From what the laws find, and how a result differs from Git's, to its class and reasons.
+
+use mergeproof_core::{Outcome, Result};
+
+use crate::audit::Audit;
+use crate::{Class, Expectation, Finding, Laws, Merge, Reason, Unit, audit, compare, statements};
+
+/// Git's answer, and what the laws make of it.
+pub struct Reference {
+    /// Git's result.
+    pub outcome: Outcome,
+    audit: Audit,
+    /// In words, the laws that Git's result breaks and how it differs from what was recorded.
+    pub suspicions: Vec<String>,
+}
+
+/// All that the judge says of one result.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    /// The verdict itself.
+    pub class: Class,
+    /// Why. A wrong result lists only what makes it wrong.
+    pub reasons: Vec<Reason>,
+    /// The broken laws among those, with their particulars.
+    pub findings: Vec<Finding>,
+    /// What was measured.
+    pub laws: Laws,
+}
+
+impl Reference {
+    /// The laws that Git's result breaks.
+    pub fn findings(&self) -> &[Finding] {
+        &self.audit.findings
+    }
+}
+
+impl Verdict {
+    /// For a merge that has no result.
+    pub fn unmeasured(class: Class, reason: Reason) -> Self {
+        Self { class, reasons: vec![reason], findings: Vec::new(), laws: Laws::default() }
+    }
+
+    /// Makes the verdict wrong for one more reason. A wrong row lists no other kind.
+    pub fn convict(&mut self, reason: Reason) {
+        if self.class != Class::EngineWrong {
+            self.class = Class::EngineWrong;
+            self.reasons.clear();
+        }
+        if !self.reasons.contains(&reason) {
+            self.reasons.push(reason);
+        }
+    }
+}
+
+impl Merge<'_> {
+    /// Runs the laws on Git's own result, and holds it against what the scenario says of it.
+    pub fn reference(&self, outcome: Outcome, expected: &[&Expectation]) -> Result<Reference> {
+        let audit = audit::audit(self, &outcome, Some(&outcome), Unit::Lines)?;
+        let mut suspicions: Vec<String> = audit.findings.iter().map(Finding::to_string).collect();
+        for expectation in expected {
+            suspicions.extend(
+                statements::violations(self, &outcome, expectation)?.iter().map(Reason::to_string),
+            );
+        }
+        Ok(Reference { outcome, audit, suspicions })
+    }
+
+    /// Judges an engine's result; without `git`, by the laws alone.
+    pub fn judge(
+        &self,
+        outcome: &Outcome,
+        git: Option<&Reference>,
+        expected: Option<&Expectation>,
+        unit: Unit,
+    ) -> Result<Verdict> {
+        let audit = match git {
+            Some(git) if compare::identical(outcome, &git.outcome) => git.audit.clone(),
+            _ => audit::audit(self, outcome, git.map(|git| &git.outcome), unit)?,
+        };
+        let mut reasons = match git {
+            Some(git) => compare::reasons(self, outcome, &git.outcome)?,
+            None => vec![Reason::GitGaveNoResult],
+        };
+        reasons.extend(audit.remarks.iter().cloned());
+        let git_clean = git.map(|git| git.outcome.is_clean());
+        let mut verdict = Verdict {
+            class: if reasons.is_empty() { Class::EqualToGit } else { Class::DiffersButValid },
+            reasons,
+            findings: Vec::new(),
+            laws: Laws {
+                false_conflict: git_clean.map(|clean| clean && !outcome.is_clean()),
+                missed_conflict: git_clean.map(|clean| !clean && outcome.is_clean()),
+                ..audit.laws
+            },
+        };
+        for finding in &audit.findings {
+            verdict.convict(finding.reason());
+        }
+        verdict.findings = audit.findings;
+        if let Some(expectation) = expected {
+            let violations = statements::violations(self, outcome, expectation)?;
+            violations.into_iter().for_each(|reason| verdict.convict(reason));
+        }
+        Ok(verdict)
+    }
+
+    /// Whether the results of the two directions agree outside conflicted files.
+    pub fn symmetric(&self, one: &Outcome, other: &Outcome) -> Result<bool> {
+        Ok(compare::reasons(self, one, other)?.is_empty())
+    }
+}

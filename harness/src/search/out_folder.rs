@@ -1,0 +1,212 @@
+//! What a search has found so far, kept on disk as it changes.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use mergeproof_core::{IoContext, Result};
+use mergeproof_host::cutoff::Cutoff;
+use mergeproof_host::output::{WriteLock, write_atomically};
+use serde::Serialize;
+
+use super::fuzz::GRACE;
+use super::{Category, Group, Groups, Progress, Saved, Specimen, Symptom};
+use crate::case::Direction;
+use crate::report::row::Row;
+use crate::report::text::one_line;
+use crate::run::{Runner, Slot};
+use crate::source::user_cases;
+
+/// `findings.json`. It displays as text for a terminal.
+#[derive(Serialize)]
+pub struct SearchReport {
+    engine: String,
+    seed: u64,
+    /// False while the search goes on, and after it was killed.
+    finished: bool,
+    #[serde(flatten)]
+    pub progress: Progress,
+    groups: Vec<GroupReport>,
+}
+
+#[derive(Serialize)]
+struct GroupReport {
+    #[serde(flatten)]
+    symptom: Symptom,
+    ingredients: Vec<&'static str>,
+    failures: usize,
+    /// Set if every specimen is a known bug.
+    known_bug: Option<String>,
+    specimens: Vec<Saved>,
+    #[serde(skip)]
+    rows: Vec<Row>,
+}
+
+/// The folder of one search, which no other may write to meanwhile.
+pub struct OutFolder<'a> {
+    path: &'a Path,
+    runner: &'a Runner<'a>,
+    seed: u64,
+    cutoff: Cutoff,
+    revision: usize,
+    /// By the specimen's name.
+    on_disk: HashMap<String, OnDisk>,
+    _lock: WriteLock,
+}
+
+struct OnDisk {
+    saved: Saved,
+    /// `None` if the engine had not answered by the end of the grace.
+    row: Option<Row>,
+    /// An earlier search found it too, so it is not ours to remove.
+    was_there: bool,
+}
+
+impl<'a> OutFolder<'a> {
+    pub fn index_in(folder: &Path) -> PathBuf {
+        folder.join("findings.json")
+    }
+
+    /// For the first engine of the runner's executor.
+    pub fn open(path: &'a Path, runner: &'a Runner, seed: u64, cutoff: Cutoff) -> Result<Self> {
+        let _lock = WriteLock::claim(&Self::index_in(path))?;
+        Ok(Self { path, runner, seed, cutoff, revision: 0, on_disk: HashMap::new(), _lock })
+    }
+
+    pub fn update(&mut self, progress: Progress, groups: &Groups) -> Result<()> {
+        if std::mem::replace(&mut self.revision, groups.revision()) != groups.revision() {
+            let findings = self.gather(progress, groups)?;
+            self.publish(&findings)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, progress: Progress, groups: &Groups) -> Result<SearchReport> {
+        let findings = SearchReport { finished: true, ..self.gather(progress, groups)? };
+        self.publish(&findings).map(|()| findings)
+    }
+
+    fn gather(&mut self, progress: Progress, groups: &Groups) -> Result<SearchReport> {
+        let groups = groups.sorted();
+        let specimens = groups.iter().flat_map(|group| group.specimens.iter().copied());
+        self.save_new(specimens.filter(|it| !self.on_disk.contains_key(&it.name)).collect())?;
+        let mut groups: Vec<GroupReport> =
+            groups.into_iter().map(|group| self.found(group)).collect();
+        groups.sort_by_key(|found| (found.symptom.category, found.known_bug.is_some()));
+        let engine = self.runner.executor.engines()[0].identity().label();
+        Ok(SearchReport { engine, seed: self.seed, finished: false, progress, groups })
+    }
+
+    /// The rows come from the saved files, so that what is reported is what a user will get.
+    fn save_new(&mut self, specimens: Vec<&Specimen>) -> Result<()> {
+        let executor = &self.runner.executor.until(self.cutoff.with_grace(GRACE));
+        let (mut cases, mut names) = (Vec::new(), HashMap::new());
+        for specimen in specimens {
+            let was_there = specimen.files_in(self.path).iter().any(|file| file.exists());
+            let saved = specimen.save(&*executor.engines()[0], self.path)?;
+            for case in user_cases(&saved.scenario)? {
+                names.insert(case.id.clone(), &specimen.name);
+                cases.push(case);
+            }
+            self.on_disk.insert(specimen.name.clone(), OnDisk { saved, row: None, was_there });
+        }
+        let wanted = &|slot: Slot| slot.direction == Direction::AB;
+        for row in (Runner { executor, wanted, ..self.runner.clone() }).rows(&cases)? {
+            let entry = self.on_disk.get_mut(names[&row.scenario]).expect("it was just saved");
+            entry.row = Some(row);
+        }
+        Ok(())
+    }
+
+    fn found(&self, Group { symptom, ingredients, failures, specimens }: Group) -> GroupReport {
+        let known_bug = |it: &OnDisk| it.row.as_ref()?.known_bug.clone();
+        let mut specimens: Vec<_> = specimens.iter().map(|it| &self.on_disk[&it.name]).collect();
+        specimens.sort_by_key(|it| known_bug(it).is_some());
+        GroupReport {
+            symptom: symptom.clone(),
+            ingredients,
+            failures,
+            known_bug: specimens.first().and_then(|it| known_bug(it)),
+            rows: specimens.iter().filter_map(|it| it.row.clone()).collect(),
+            specimens: specimens.iter().map(|it| it.saved.clone()).collect(),
+        }
+    }
+
+    /// A specimen's files go only once the index names the smaller one that replaces it.
+    fn publish(&mut self, findings: &SearchReport) -> Result<()> {
+        write_atomically(&Self::index_in(self.path), |out| {
+            serde_json::to_writer_pretty(&mut *out, findings)?;
+            writeln!(out)
+        })?;
+        let listed = || findings.groups.iter().flat_map(|found| &found.specimens);
+        let is_replaced =
+            |_: &String, it: &mut OnDisk| listed().all(|kept| kept.scenario != it.saved.scenario);
+        for (_, OnDisk { saved, .. }) in
+            self.on_disk.extract_if(is_replaced).filter(|(_, it)| !it.was_there)
+        {
+            for file in [saved.scenario, saved.script].iter().filter(|file| file.exists()) {
+                std::fs::remove_file(file).at(file)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl SearchReport {
+    /// A row for each specimen.
+    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.groups.iter().flat_map(|found| &found.rows)
+    }
+
+    /// Whether the engine was wrong or the harness failed.
+    pub fn failed(&self, allow_known_bugs: bool) -> bool {
+        self.groups.iter().any(|found| {
+            found.symptom.category <= Category::HarnessError
+                && !(allow_known_bugs && found.known_bug.is_some())
+        })
+    }
+}
+
+impl fmt::Display for SearchReport {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Progress { cases, wrong, unsupported, combinations, .. } = self.progress;
+        write!(
+            out,
+            "{cases} cases, {wrong} wrong, {unsupported} unsupported; {combinations} combinations of conflict types"
+        )?;
+        for alike in self.groups.chunk_by(|a, b| a.heading() == b.heading()) {
+            write!(out, "\n\n{} ({})", alike[0].heading(), alike.len())?;
+            for found in alike {
+                let with = found.ingredients.iter().map(|ingredient| format!(", {ingredient}"));
+                let bug = found.known_bug.as_ref().map_or(String::new(), |bug| format!("{bug}: "));
+                write!(
+                    out,
+                    "\n  {bug}{}{} [{} cases]",
+                    found.symptom,
+                    with.collect::<String>(),
+                    found.failures
+                )?;
+                for line in found.specimens.iter().take(1).flat_map(|smallest| &smallest.findings) {
+                    write!(out, "\n      {}", one_line(line))?;
+                }
+                for specimen in &found.specimens {
+                    write!(out, "\n      {}", specimen.scenario.display())?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl GroupReport {
+    fn heading(&self) -> &'static str {
+        match self.symptom.category {
+            Category::Wrong if self.known_bug.is_some() => "Known bugs",
+            Category::Wrong => "New bugs",
+            Category::HarnessError => "Harness errors",
+            Category::OracleSuspect => "Faults of Git, the oracle",
+            Category::FalseConflict => "Not wrong: conflicts where Git is clean",
+            Category::MissedConflict => "Not wrong: clean where Git conflicts",
+        }
+    }
+}
