@@ -54,8 +54,13 @@ impl Oak {
             .arg(binary)
             .args(args);
         let finished = finish(&mut command);
-        assert_ne!(finished.code, Some(2), "{}", finished.stderr);
-        finished.rows()
+        let rows = finished.rows();
+        let is_unjudged = |row: &Value| {
+            ["engine-unsupported", "harness-error"].contains(&row["class"].as_str().unwrap())
+        };
+        assert!(!rows.is_empty(), "{}", finished.stderr);
+        assert_eq!(finished.code == Some(2), rows.iter().all(is_unjudged), "{}", finished.stderr);
+        rows
     }
 
     /// Writes a scenario with these edits in O, A and B, and returns the arguments that run it.

@@ -12,7 +12,7 @@ const RECENT_LANDINGS: usize = 20;
 const RECENT_DAYS: i64 = 30;
 /// Bounds the recent work of a very busy branch, and the search for old work.
 const FARTHEST: usize = 3000;
-/// HistoryCache the recent work, a file is followed until this many of its changes have been seen.
+/// Past the recent work, a file is followed until this many of its changes have been seen.
 const OLD_CHANGES: usize = 40;
 
 pub struct Target<'a> {

@@ -48,6 +48,7 @@ fn shared_setup_gives_the_same_rows(oak: &Oak) {
 
 /// The row without its timings, its folder and the law that needs the other direction.
 fn lasting(mut row: Value) -> Value {
+    row["run_plan"].take();
     for step in row["engine_steps"].as_array_mut().into_iter().flatten() {
         step["ms"].take();
     }
