@@ -13,6 +13,7 @@ const THEIRS: u8 = 2;
 const BOTH: u8 = OURS | THEIRS;
 /// An ancestor of a common commit, so no merge base.
 const BURIED: u8 = 4;
+const NOT_INDEXED: u32 = u32::MAX;
 
 /// How two histories relate.
 #[derive(Debug, Default)]
@@ -112,17 +113,24 @@ impl Walker<'_> {
         painter.paint(ours, self.graph.nodes[ours].rank, OURS);
         theirs.iter().for_each(|&tip| painter.paint(tip, self.graph.nodes[tip].rank, THEIRS));
         let mut oldest_unburied = i64::MAX;
-        while let Some((rank, node)) = painter.queue.pop() {
+        while let Some((rank, _, node)) = painter.queue.pop() {
             let paint = painter.paints[node];
             if paint & BURIED == 0 {
                 visited.push(node);
                 oldest_unburied = oldest_unburied.min(rank.time);
-            } else if (until == Until::BasesAreFound || rank.time < oldest_unburied)
-                && painter.is_all_buried()
-            {
-                break;
             }
             let paint = if paint == BOTH { paint | BURIED } else { paint };
+            let is_done = || match until {
+                // In the index children come first, so a side that has run out can meet the other no more.
+                Until::BasesAreFound if rank.generation != NOT_INDEXED => {
+                    painter.unburied() != BOTH
+                }
+                Until::BasesAreFound => painter.unburied() == 0,
+                Until::SidesAreKnown => rank.time < oldest_unburied && painter.unburied() == 0,
+            };
+            if paint & BURIED != 0 && is_done() {
+                break;
+            }
             for at in self.graph.nodes[node].parents.clone() {
                 let parent = self.parent(at)?;
                 painter.paint(parent, self.graph.nodes[parent].rank, paint);
@@ -194,7 +202,10 @@ impl Walker<'_> {
         }
         self.store.with_commit(id, |commit| {
             self.graph.parents.extend(commit.parents().map(unread));
-            Rank { generation: u32::MAX, time: commit.committer().map_or(0, |who| who.seconds()) }
+            Rank {
+                generation: NOT_INDEXED,
+                time: commit.committer().map_or(0, |who| who.seconds()),
+            }
         })
     }
 }
@@ -202,7 +213,9 @@ impl Walker<'_> {
 #[derive(Default)]
 struct Painter {
     paints: Vec<u8>,
-    queue: BinaryHeap<(Rank, usize)>,
+    /// Equal ranks leave as they came, or one side would run to the root while the other waits.
+    queue: BinaryHeap<(Rank, Reverse<usize>, usize)>,
+    queued: usize,
 }
 
 impl Painter {
@@ -212,12 +225,15 @@ impl Painter {
         }
         if self.paints[node] & paint != paint {
             self.paints[node] |= paint;
-            self.queue.push((rank, node));
+            self.queued += 1;
+            self.queue.push((rank, Reverse(self.queued), node));
         }
     }
 
-    fn is_all_buried(&self) -> bool {
-        self.queue.iter().all(|(_, node)| self.paints[*node] & BURIED != 0)
+    /// The sides that still have a commit to visit that could lead to a merge base.
+    fn unburied(&self) -> u8 {
+        let paints = self.queue.iter().map(|(.., node)| self.paints[*node]);
+        paints.filter(|paint| paint & BURIED == 0).fold(0, |sides, paint| sides | paint)
     }
 }
 

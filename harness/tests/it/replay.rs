@@ -3,13 +3,14 @@
 mod gaps;
 mod pairs;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
+use mergeproof_core::{HashKind, Store};
 use tempfile::TempDir;
 
 use crate::support::{Finished, finish, git, mergeproof};
@@ -205,4 +206,38 @@ fn a_request_that_selects_nothing_says_why() {
     project.replay(&["main...main"]).exits(2).says("FROM..TO");
     project.replay_in(project.root.path(), &[]).exits(2).says("as a Git repository");
     project.replay_in(Path::new("absent"), &[]).exits(2).says("absent: ");
+}
+
+#[test]
+fn merge_bases_are_gits_with_and_without_a_commit_graph() {
+    let project = Project::new(&[]);
+    let mut commits = vec![project.git(&["rev-parse", "HEAD"])];
+    for n in 1..40 {
+        let [first, second] =
+            [(n * 7) % 4, (n * 5) % 7].map(|back| &commits[(n - 1usize).saturating_sub(back)]);
+        commits.push(project.git(&[
+            "commit-tree",
+            "-m",
+            &n.to_string(),
+            "-p",
+            first,
+            "-p",
+            second,
+            "main^{tree}",
+        ]));
+        project.git(&["branch", &format!("b{n}"), &commits[n]]);
+    }
+    for _ in 0..2 {
+        let store = Store::reading(&project.repo.join(".git/objects"), HashKind::Sha1);
+        for pair in commits.windows(2) {
+            let of_git = project.git(&["merge-base", "--all", &pair[0], &pair[1]]);
+            let ours =
+                store.merge_bases(pair[0].parse().unwrap(), &[pair[1].parse().unwrap()]).unwrap();
+            assert_eq!(
+                BTreeSet::from_iter(ours),
+                of_git.lines().map(|id| id.parse().unwrap()).collect()
+            );
+        }
+        project.git(&["commit-graph", "write", "--reachable"]);
+    }
 }
