@@ -12,12 +12,27 @@ from typing import Any
 
 import merge3  # noqa: F401 - without it, dulwich would fail on every text merge
 from dulwich.graph import find_merge_base
-from dulwich.merge import recursive_merge
+from dulwich.merge import MergeConflictInfo, Merger, recursive_merge
 from dulwich.object_store import MemoryObjectStore, OverlayObjectStore
 from dulwich.objects import Commit
 from dulwich.repo import Repo
 
 Message = dict[str, Any]
+
+
+def stages(conflict: MergeConflictInfo) -> Message:
+    """Say what `dulwich merge` puts in the index for a conflict."""
+    sides = {
+        "base": conflict.ancestor,
+        "ours": conflict.ours,
+        "theirs": conflict.theirs,
+    }
+    versions = {
+        side: {"mode": f"{mode:06o}", "id": sha.decode()}
+        for side, (mode, sha) in sides.items()
+        if mode and sha
+    }
+    return {"path": list(conflict.path), **versions}
 
 
 def merge(repo: Repo, request: Message) -> Message:
@@ -28,15 +43,22 @@ def merge(repo: Repo, request: Message) -> Message:
     store = OverlayObjectStore([new, repo.object_store], add_store=new)
     bases = find_merge_base(repo, [ours.id, theirs.id])
     attributes = repo.get_gitattributes(ours.tree)
-    tree, conflicts = recursive_merge(store, bases, ours, theirs, attributes)
+    merger = Merger(store, attributes)
+    tree, conflicts = recursive_merge(
+        store, bases, ours, theirs, attributes, merger=merger
+    )
     new.add_object(tree)
     objects = [
         {made.type_name.decode(): b64encode(made.as_raw_string()).decode()}
         for made in (new[sha] for sha in new)
         if not isinstance(made, Commit)
     ]
-    paths = [{"path": list(path)} for path in conflicts]
-    return {"tree": tree.id.decode(), "conflicts": paths, "objects": objects}
+    return {
+        "tree": tree.id.decode(),
+        "conflicts": [{"path": list(path)} for path in conflicts],
+        "stages": [stages(conflict) for conflict in merger.conflict_info.values()],
+        "objects": objects,
+    }
 
 
 def main() -> None:

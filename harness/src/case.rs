@@ -81,7 +81,7 @@ impl Case {
 pub struct GitExpectation {
     pub since: Option<GitVersion>,
     pub before: Option<GitVersion>,
-    /// These releases may die on the merge, so the engine is judged by the laws alone.
+    /// These releases may die on the merge.
     pub may_abort: bool,
     pub result: Expectation,
 }

@@ -72,8 +72,8 @@ pub mod model {
     #[doc(inline)]
     pub use mergeproof_core::{
         Changes, Commit, ConflictView, Conflicts, Difference, DirectoryRenames, Entry, Failure,
-        Files, HashKind, MergeOptions, Mode, NotAnId, ObjectId, ObjectKind, Outcome, Repo, Step,
-        Store, Trace, is_binary,
+        Files, HashKind, MergeOptions, Mode, NotAnId, ObjectId, ObjectKind, Outcome, Repo, Stages,
+        Step, Store, Trace, is_binary,
     };
     #[doc(inline)]
     pub use mergeproof_engines::{Script, ScriptStep};

@@ -33,9 +33,9 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The `main` of a test with `harness = false`.
 ///
-/// A known bug passes. A wrong row of no known bug fails, as do a harness error and a pinned row
-/// that is no longer wrong. A case that the engine does not support is ignored, so one more test
-/// fails an engine that supports none.
+/// A known bug passes. A wrong row of no known bug fails, as do a harness error, an undecided row
+/// and a pinned row that is no longer wrong. A case that the engine does not support is ignored, so
+/// one more test fails an engine that supports none.
 #[derive(Default)]
 pub struct Suite {
     own_engines: Vec<Arc<dyn Engine>>,
@@ -43,6 +43,7 @@ pub struct Suite {
     groups: Option<Vec<String>>,
     scenarios: Vec<PathBuf>,
     known_bugs: Option<PathBuf>,
+    allows_undecided: bool,
 }
 
 impl Suite {
@@ -81,7 +82,14 @@ impl Suite {
         self
     }
 
-    /// Runs the tests that the command line selects, as libtest would. Return its result from `main`.
+    /// Ignores the cases that the judge cannot decide, which otherwise fail.
+    pub fn allow_undecided(mut self) -> Self {
+        self.allows_undecided = true;
+        self
+    }
+
+    /// Runs the tests that the command line selects, as libtest would. Return its result from
+    /// `main`.
     pub fn main(self) -> ExitCode {
         isolation::serve_if_asked(&self.own_engines);
         interrupt::install_handler();
@@ -131,7 +139,7 @@ impl Suite {
             let (rows, known_bugs, key) = (rows.clone(), known_bugs.clone(), repro(slot));
             let trial = Trial::ignorable_test(test_name(slot), move || {
                 let row = lock(&rows).take(&key)?;
-                conclude(&row, &known_bugs)
+                conclude(&row, &known_bugs, self.allows_undecided)
             });
             if !args.list && !args.is_filtered_out(&trial) && !args.is_ignored(&trial) {
                 wanted.insert(trial.name().to_owned());
@@ -201,10 +209,18 @@ impl Arrivals {
     }
 }
 
-fn conclude(row: &Row, known_bugs: &KnownBugs) -> Result<Completion, Failed> {
+fn conclude(
+    row: &Row,
+    known_bugs: &KnownBugs,
+    allows_undecided: bool,
+) -> Result<Completion, Failed> {
     let pin = known_bugs.pinned(&row.engine, &row.id());
     let problem = match (row.class, &row.known_bug, pin) {
         (Class::EngineWrong, Some(_), _) => return Ok(Completion::Completed),
+        _ if Reason::are_undecided(&row.reasons) => match allows_undecided {
+            true => return Ok(Completion::ignored_with(Reason::join(&row.reasons, ", "))),
+            false => "undecided".to_owned(),
+        },
         (Class::EngineWrong | Class::HarnessError, ..) => row.class.to_string(),
         (class, _, Some(bug)) => {
             format!("pinned to {bug}, but now {class}; if that is fixed, bless a run")

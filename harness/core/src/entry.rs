@@ -46,7 +46,8 @@ impl Mode {
         }
     }
 
-    /// From the number in a tree or an index. `None` for a directory, and for what Git never writes.
+    /// From the number in a tree or an index. `None` for a directory, and for what Git never
+    /// writes.
     pub fn from_bits(bits: u32) -> Option<Self> {
         Self::from_kind(gix_object::tree::EntryMode::try_from(bits).ok()?.kind())
     }

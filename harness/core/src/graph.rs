@@ -121,7 +121,8 @@ impl Walker<'_> {
             }
             let paint = if paint == BOTH { paint | BURIED } else { paint };
             let is_done = || match until {
-                // In the index children come first, so a side that has run out can meet the other no more.
+                // In the index children come first, so a side that has run out can meet the other
+                // no more.
                 Until::BasesAreFound if rank.generation != NOT_INDEXED => {
                     painter.unburied() != BOTH
                 }

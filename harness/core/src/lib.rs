@@ -30,7 +30,7 @@ pub use id::{HashKind, NotAnId, ObjectId, ObjectKind};
 pub use identity::Identity;
 pub use listing::{Listing, Node};
 pub use options::{DirectoryRenames, MergeOptions};
-pub use outcome::{ConflictView, Conflicts, Failure, Outcome, Step, Trace};
+pub use outcome::{ConflictView, Conflicts, Failure, Outcome, Stages, Step, Trace};
 pub use repo::Repo;
 pub use store::{SharedObjects, Store};
 pub use tree::{Changes, Difference, Files};

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use crate::ObjectId;
+use crate::{Entry, ObjectId};
 
 /// Each conflicted path, with the engine's names for what conflicts there.
 pub type Conflicts = BTreeMap<BString, Vec<String>>;
@@ -17,8 +17,28 @@ pub struct Outcome {
     pub conflicts: Conflicts,
     /// Where to find the conflicted files.
     pub view: ConflictView,
+    /// For the conflicts that the engine keeps as data, the versions that it keeps.
+    pub stages: BTreeMap<BString, Stages>,
     /// What the engine said about the conflicts. They are copied to the row.
     pub messages: Vec<String>,
+}
+
+/// The versions that a conflict keeps at one path, like the stages 1, 2 and 3 of Git's index.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stages {
+    /// What the sides are measured from.
+    pub base: Option<Entry>,
+    /// Our version.
+    pub ours: Option<Entry>,
+    /// Their version.
+    pub theirs: Option<Entry>,
+}
+
+impl Stages {
+    /// The base, ours and theirs.
+    pub fn versions(&self) -> [Option<Entry>; 3] {
+        [self.base, self.ours, self.theirs]
+    }
 }
 
 /// Where the conflicted files are, as a person would be shown them.
@@ -30,6 +50,8 @@ pub enum ConflictView {
     Separate(ObjectId),
     /// The engine keeps conflicts as data and writes no files for them.
     Unavailable,
+    /// The engine stopped at its conflicts and merged nothing, so the tree is still ours.
+    NothingMerged,
 }
 
 impl Outcome {
@@ -40,7 +62,18 @@ impl Outcome {
 
     /// `tree` holds the conflicted files too, with their markers.
     pub fn new(tree: ObjectId, conflicts: Conflicts) -> Self {
-        Self { tree, conflicts, view: ConflictView::InResult, messages: Vec::new() }
+        Self {
+            tree,
+            conflicts,
+            view: ConflictView::InResult,
+            stages: BTreeMap::new(),
+            messages: Vec::new(),
+        }
+    }
+
+    /// The tree, unless the engine merged nothing.
+    pub fn merged_tree(&self) -> Option<ObjectId> {
+        (self.view != ConflictView::NothingMerged).then_some(self.tree)
     }
 
     /// Whether no path conflicts.

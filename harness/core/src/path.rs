@@ -52,7 +52,8 @@ pub fn below<'a, T>(
     paths.range(bound(b'/')..bound(b'/' + 1))
 }
 
-/// Whether Git would check `path` out. Such a path cannot lead out of the directory it is joined to.
+/// Whether Git would check `path` out. Such a path cannot lead out of the directory it is joined
+/// to.
 pub fn is_legal(path: &[u8]) -> bool {
     path.split_str("/").all(|name| {
         !matches!(name, b"" | b"." | b"..")

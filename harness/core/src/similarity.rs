@@ -54,6 +54,18 @@ impl Index {
         }
     }
 
+    /// The share of a profile that [`Index::scores`] leaves out as common, in percent. An empty
+    /// profile is like every other.
+    pub fn percent_common(&self, profile: &Profile, common: usize) -> usize {
+        let mut left_out = [0; 2];
+        for (key, own) in &profile.pieces {
+            if self.holders.get(key).is_some_and(|all| all.len() >= common) {
+                add_overlap(&mut left_out, *own, *own);
+            }
+        }
+        percent(left_out, profile.total, profile.total)
+    }
+
     /// The number of each profile that shares a piece with this one, and the percent shared. A
     /// piece that `common` or more profiles hold tells them apart too little, and does not count.
     pub fn scores(&self, profile: &Profile, common: usize) -> Vec<(usize, usize)> {

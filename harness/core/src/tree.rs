@@ -51,19 +51,38 @@ impl Store {
 
     /// The file at `path`; a directory is not one.
     pub fn entry(&self, tree: ObjectId, path: &[u8]) -> Result<Option<Entry>> {
-        let mut current = tree;
-        let mut names = path.split_str("/").peekable();
-        while let Some(name) = names.next() {
-            let data = self.read(current, ObjectKind::Tree)?;
-            let want_tree = names.peek().is_some();
-            let listing = self.listing(current, &data)?;
-            let wanted = |e: &&EntryRef| e.filename == name && e.mode.is_tree() == want_tree;
-            match listing.iter().find(wanted) {
-                Some(found) if want_tree => current = id_of(found),
-                found => return Ok(found.and_then(file_entry)),
+        let (directory, name) = path
+            .rsplit_once_str("/")
+            .map_or((None, path), |(directory, name)| (Some(directory), name));
+        let Some(tree) = directory.map_or(Ok(Some(tree)), |it| self.subtree(tree, it))? else {
+            return Ok(None);
+        };
+        let data = self.read(tree, ObjectKind::Tree)?;
+        Ok(self
+            .listing(tree, &data)?
+            .iter()
+            .filter(|entry| entry.filename == name)
+            .find_map(file_entry))
+    }
+
+    /// Whether there is a directory at `path`.
+    pub fn has_directory(&self, tree: ObjectId, path: &[u8]) -> Result<bool> {
+        Ok(self.subtree(tree, path)?.is_some())
+    }
+
+    fn subtree(&self, mut tree: ObjectId, path: &[u8]) -> Result<Option<ObjectId>> {
+        for name in path.split_str("/") {
+            let data = self.read(tree, ObjectKind::Tree)?;
+            match self
+                .listing(tree, &data)?
+                .iter()
+                .find(|it| it.filename == name && it.mode.is_tree())
+            {
+                Some(found) => tree = id_of(found),
+                None => return Ok(None),
             }
         }
-        Ok(None)
+        Ok(Some(tree))
     }
 
     /// The first tree's files called `name`, in each directory that the two trees do not share.

@@ -1,6 +1,6 @@
 //! Jujutsu through its command line: `jj new OURS THEIRS` in a workspace with no files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 use mergeproof_core::{
-    ConflictView, Error, Failure, Identity, IoContext, ObjectId, ObjectKind, Outcome, Repo, Result,
-    Store, Trace,
+    BString, Changes, ConflictView, Difference, Error, Failure, Identity, IoContext, Mode,
+    ObjectId, ObjectKind, Outcome, Repo, Result, Stages, Store, Trace, path,
 };
 use mergeproof_host::files::sha256_of_file;
 use mergeproof_host::process;
@@ -23,6 +23,8 @@ const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 const CREATED: &str = "Created new commit ";
 /// jj's paths are text by design, and it refuses a tree with any other.
 const NOT_UTF8: &str = "Invalid UTF-8 for object";
+/// Keeps a command line within the system's limit.
+const PATHS_AT_ONCE: usize = 100;
 /// None of these bears on how jj merges. Without the aliases, each command would search the
 /// bookmarks for a trunk and walk its ancestors.
 const SETTINGS: &str = r#"
@@ -127,8 +129,7 @@ impl<'a> Workspace<'a> {
     }
 
     fn merge(&self, input: &MergeInput) -> Result<Outcome, Failure> {
-        let mut new = self.command();
-        new.args(["--repository", "work", "--ignore-working-copy", "new", "--no-edit"]);
+        let mut new = self.in_repository(&["new", "--no-edit"]);
         new.args([input.ours, input.theirs].map(|id| id.to_string()));
         let merged = process::run(&mut new, b"", input.timeout)?;
         if merged.stderr.contains_str(NOT_UTF8) {
@@ -141,7 +142,63 @@ impl<'a> Workspace<'a> {
         let id = id.and_then(|hex| ObjectId::from_hex(hex).ok());
         let id = id.ok_or_else(|| Failure::Harness("`jj new` named no commit".into()))?;
         let made = Store::reading(&self.home.path().join("git/objects"), id.kind());
-        Ok(outcome(&made, id, input)?)
+        let (mut changes, stages) = read_merge(&made, id, input)?;
+        let conflicts =
+            stages.keys().map(|path| (path.clone(), vec!["conflict".to_owned()])).collect();
+        let store = input.repo.store();
+        let tree_with =
+            |changes: &Changes| store.edit_tree(store.commit(input.ours)?.tree, changes);
+        // Between several bases jj cancels equal versions, and what is left is not the two sides.
+        if input.bases.len() > 1 {
+            let outcome = Outcome::new(tree_with(&changes)?, conflicts);
+            return Ok(Outcome { view: ConflictView::Unavailable, ..outcome });
+        }
+        changes.extend(stages.keys().map(|path| (path.clone(), None)));
+        let paths = Vec::from_iter(stages.keys().filter(|path| has_markup(&stages, path)));
+        for paths in paths.chunks(PATHS_AT_ONCE) {
+            changes.extend(self.shown(id, paths, input)?);
+        }
+        Ok(Outcome { stages, ..Outcome::new(tree_with(&changes)?, conflicts) })
+    }
+
+    /// The marked-up files that a working copy has at these conflicted paths.
+    fn shown(
+        &self,
+        commit: ObjectId,
+        paths: &[&BString],
+        input: &MergeInput,
+    ) -> Result<Changes, Failure> {
+        // No file holds the id of its own commit, so that can stand between them.
+        let id = commit.to_string();
+        let template = format!(r#""{id}" ++ separate("\0", conflict, executable, path) ++ "\0""#);
+        let mut show =
+            self.in_repository(&["file", "show", "--revision", &id, "--template", &template]);
+        show.args(paths.iter().map(|path| {
+            format!(
+                r#"root-file:"{}""#,
+                path.to_str_lossy().replace('\\', r"\\").replace('"', r#"\""#)
+            )
+        }));
+        let shown = process::run(&mut show, b"", input.timeout)?;
+        if !shown.status.success() {
+            return Err(Failure::Engine(self.complaint(&shown)));
+        }
+        let mut files = Changes::new();
+        for file in shown.stdout.split_str(&id) {
+            if let [b"true", executable, path, content] =
+                Vec::from_iter(file.splitn_str(4, "\0"))[..]
+            {
+                let mode = if executable == b"true" { Mode::Executable } else { Mode::File };
+                files.insert(path.into(), Some(input.repo.store().write_entry(mode, content)?));
+            }
+        }
+        Ok(files)
+    }
+
+    fn in_repository(&self, args: &[&str]) -> Command {
+        let mut command = self.command();
+        command.args(["--repository", "work", "--ignore-working-copy"]).args(args);
+        command
     }
 
     fn command(&self) -> Command {
@@ -158,8 +215,20 @@ impl<'a> Workspace<'a> {
     }
 }
 
-/// jj records a conflict as several trees, which agree at every path that it resolved.
-fn outcome(made: &Store, commit: ObjectId, input: &MergeInput) -> Result<Outcome> {
+/// jj writes markers only for a conflict among regular files.
+fn has_markup(stages: &BTreeMap<BString, Stages>, path: &BString) -> bool {
+    stages[path].versions().iter().flatten().all(|it| it.mode.is_regular())
+        && path::below(stages, path).next().is_none()
+        && !path::ancestors(path).any(|it| stages.contains_key(it))
+}
+
+/// What jj's merge changes in ours, and its conflicts. jj records those as several trees, which
+/// agree at every path that it resolved: sides at the even places, and bases between them.
+fn read_merge(
+    made: &Store,
+    commit: ObjectId,
+    input: &MergeInput,
+) -> Result<(Changes, BTreeMap<BString, Stages>)> {
     let malformed = || Error::BadObject { id: commit, expected: ObjectKind::Commit };
     let terms: Vec<_> = match made.extra_header(commit, "jj:trees")? {
         None => vec![made.commit(commit)?.tree],
@@ -168,15 +237,18 @@ fn outcome(made: &Store, commit: ObjectId, input: &MergeInput) -> Result<Outcome
             terms.collect::<Result<_, _>>().map_err(|_| malformed())?
         }
     };
-    let unresolved = made.differences(&terms)?.into_iter();
-    let conflicts = unresolved.map(|at| (at.path, vec!["conflict".to_owned()])).collect();
-
     let store = input.repo.store();
-    let ours = store.commit(input.ours)?.tree;
-    let changes = made.changes(ours, *terms.first().ok_or_else(malformed)?)?;
-    for entry in changes.values().flatten() {
-        store.write_entry(entry.mode, &made.content(*entry)?)?;
+    let changes =
+        made.changes(store.commit(input.ours)?.tree, *terms.first().ok_or_else(malformed)?)?;
+    let mut stages = BTreeMap::new();
+    for Difference { path, entries } in made.differences(&terms)? {
+        let (ours, base, theirs) = (entries[0], entries[1], entries[entries.len() - 1]);
+        stages.insert(path, Stages { base, ours, theirs });
     }
-    let outcome = Outcome::new(store.edit_tree(ours, &changes)?, conflicts);
-    Ok(Outcome { view: ConflictView::Unavailable, ..outcome })
+    for entry in
+        changes.values().copied().chain(stages.values().flat_map(Stages::versions)).flatten()
+    {
+        store.write_entry(entry.mode, &made.content(entry)?)?;
+    }
+    Ok((changes, stages))
 }

@@ -1,14 +1,15 @@
 //! libgit2's `git_merge_commits` with its default options. The result is the index that it
-//! returns, as it is: writing that as a tree would hide a file and a directory of one name.
+//! returns, as it is: writing that as a tree would hide a file and a directory of one name. Where a
+//! checkout would write markers, the result has that file too.
 
 use std::cell::Cell;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use git2::{Index, IndexEntry, IndexTime, Oid, Repository};
+use git2::{FileMode, Index, IndexEntry, IndexTime, MergeFileOptions, Oid, Repository};
 use mergeproof_core::{
-    Changes, ConflictView, Conflicts, Entry, Failure, Files, Identity, IoContext, Mode, ObjectId,
-    ObjectKind, Outcome, Trace,
+    BString, Changes, Entry, Failure, Files, Identity, IoContext, Mode, ObjectId, ObjectKind,
+    Outcome, Stages, Trace,
 };
 
 use crate::{Capabilities, Engine, MergeInput, recipe};
@@ -20,6 +21,8 @@ thread_local! {
     /// Its caches spare the next merge of a long history from reading the same commits again.
     static LAST_OPENED: Cell<Option<(PathBuf, Repository)>> = const { Cell::new(None) };
 }
+
+type Staged = BTreeMap<BString, Stages>;
 
 pub(crate) struct Libgit2;
 
@@ -68,47 +71,97 @@ fn open(path: &Path) -> Result<Repository, Failure> {
 fn merge_commits(repo: &Repository, input: &MergeInput) -> Result<Outcome, Failure> {
     let mut attributes = Index::new_ext(repo.object_format()).map_err(setup)?;
     for (path, entry) in input.attribute_files()? {
-        attributes.add(&index_entry(path.into(), entry.id)).map_err(setup)?;
+        attributes.add(&index_entry(&path, Entry { mode: Mode::File, ..entry })).map_err(setup)?;
     }
     repo.set_index(&mut attributes).map_err(setup)?;
     let commit = |id| repo.find_commit(oid(id)).map_err(setup);
     let index = repo.merge_commits(&commit(input.ours)?, &commit(input.theirs)?, None);
     let index = index.map_err(|error| Failure::Engine(error.message().to_owned()))?;
-    let (merged, conflicts) = read_index(&index)?;
-    let outcome = Outcome::new(write_tree(repo, input, merged)?, conflicts);
-    Ok(Outcome { view: ConflictView::Unavailable, ..outcome })
+    let (mut merged, stages) = read_index(&index)?;
+    // A checkout gathers a renamed file's stages by names that git2 does not give us.
+    let has_moved_base = stages.values().any(|it| it.ours.is_none() && it.theirs.is_none());
+    for (path, stages) in stages.iter().filter(|(_, it)| it.base.is_some() || !has_moved_base) {
+        merged.extend(marked_up(repo, input, path, stages)?.map(|file| (path.clone(), file)));
+    }
+    let kinds = |stages: &Stages| {
+        let named = ["ancestor", "ours", "theirs"].into_iter().zip(stages.versions());
+        named.filter_map(|(name, version)| version.map(|_| name.to_owned())).collect()
+    };
+    let conflicts = stages.iter().map(|(path, stages)| (path.clone(), kinds(stages))).collect();
+    let tree = write_tree(repo, input, merged, &stages)?;
+    Ok(Outcome { stages, ..Outcome::new(tree, conflicts) })
+}
+
+/// The file that a checkout writes for a conflict between two texts.
+fn marked_up(
+    repo: &Repository,
+    input: &MergeInput,
+    path: &BString,
+    stages: &Stages,
+) -> Result<Option<Entry>, Failure> {
+    let (Some(ours), Some(theirs)) = (stages.ours, stages.theirs) else { return Ok(None) };
+    for version in stages.versions().into_iter().flatten() {
+        if !version.mode.is_regular() || repo.find_blob(oid(version.id)).map_err(setup)?.is_binary()
+        {
+            return Ok(None);
+        }
+    }
+    let [ours, theirs] = [ours, theirs].map(|it| index_entry(path, it));
+    let base = match stages.base {
+        Some(base) => index_entry(path, base),
+        None => {
+            IndexEntry { mode: 0, id: repo.blob(b"").map_err(setup)?, path: path.to_vec(), ..ours }
+        }
+    };
+    let [our_label, their_label] = input.labels();
+    let mut options = MergeFileOptions::new();
+    options.our_label(our_label).and_then(|it| it.their_label(their_label)).map_err(setup)?;
+    let file = repo.merge_file_from_index(&base, &ours, &theirs, Some(&mut options));
+    let file = file.map_err(|error| Failure::Engine(error.message().to_owned()))?;
+    entry(file.mode(), repo.blob(file.content()).map_err(setup)?).map(Some)
 }
 
 /// Writes to our store the blobs that libgit2 made, and the trees that differ from ours.
-fn write_tree(repo: &Repository, input: &MergeInput, merged: Files) -> Result<ObjectId, Failure> {
+fn write_tree(
+    repo: &Repository,
+    input: &MergeInput,
+    merged: Files,
+    stages: &Staged,
+) -> Result<ObjectId, Failure> {
     let (store, objects) = (input.repo.store(), repo.odb().map_err(setup)?);
     let [ours, theirs] = store.trees_of([input.ours, input.theirs])?;
     let changes = changes_between(store.files(ours)?, merged);
     let sides = store.differences(&[ours, theirs])?.into_iter().flat_map(|at| at.entries);
     let stored: HashSet<_> = sides.flatten().map(|entry| entry.id).collect();
-    let blobs = changes.values().flatten().filter(|entry| entry.mode != Mode::Gitlink);
-    for entry in blobs.filter(|entry| !stored.contains(&entry.id)) {
+    let blobs =
+        changes.values().copied().chain(stages.values().flat_map(Stages::versions)).flatten();
+    for entry in blobs.filter(|entry| entry.mode != Mode::Gitlink && !stored.contains(&entry.id)) {
         store.write(ObjectKind::Blob, objects.read(oid(entry.id)).map_err(setup)?.data())?;
     }
     Ok(store.edit_tree(ours, &changes)?)
 }
 
-/// The merged files, and the paths that have stages, each with the stages that it has.
-fn read_index(index: &Index) -> Result<(Files, Conflicts), Failure> {
-    let mut conflicts = Conflicts::new();
-    let mut merged = Vec::with_capacity(index.len());
-    for entry in index.iter() {
-        let stage = ["", "ancestor", "ours", "theirs"][usize::from(entry.flags >> 12 & 3)];
-        if !stage.is_empty() {
-            conflicts.entry(entry.path.into()).or_default().push(stage.to_owned());
-            continue;
+/// The merged files, and the paths that have stages.
+fn read_index(index: &Index) -> Result<(Files, Staged), Failure> {
+    let (mut merged, mut stages) = (Vec::with_capacity(index.len()), Staged::new());
+    for IndexEntry { path, mode, id, flags, .. } in index.iter() {
+        let (path, entry) = (BString::from(path), entry(mode, id)?);
+        match flags >> 12 & 3 {
+            0 => merged.push((path, entry)),
+            1 => stages.entry(path).or_default().base = Some(entry),
+            2 => stages.entry(path).or_default().ours = Some(entry),
+            _ => stages.entry(path).or_default().theirs = Some(entry),
         }
-        let mode = Mode::from_bits(entry.mode);
-        let invalid = || Failure::Engine(format!("its index holds the mode {:o}", entry.mode));
-        let (mode, id) = (mode.ok_or_else(invalid)?, entry.id.as_bytes());
-        merged.push((entry.path.into(), Entry { mode, id: ObjectId::from_bytes_or_panic(id) }));
     }
-    Ok((merged.into_iter().collect(), conflicts))
+    Ok((merged.into_iter().collect(), stages))
+}
+
+fn entry(bits: u32, id: Oid) -> Result<Entry, Failure> {
+    let invalid = || Failure::Engine(format!("its index holds the mode {bits:o}"));
+    Ok(Entry {
+        mode: Mode::from_bits(bits).ok_or_else(invalid)?,
+        id: ObjectId::from_bytes_or_panic(id.as_bytes()),
+    })
 }
 
 fn changes_between(mut before: Files, after: Files) -> Changes {
@@ -118,21 +171,22 @@ fn changes_between(mut before: Files, after: Files) -> Changes {
     changes
 }
 
-fn index_entry(path: Vec<u8>, id: ObjectId) -> IndexEntry {
+fn index_entry(path: &[u8], Entry { mode, id }: Entry) -> IndexEntry {
     let never = IndexTime::new(0, 0);
     IndexEntry {
         ctime: never,
         mtime: never,
         dev: 0,
         ino: 0,
-        mode: git2::FileMode::Blob.into(),
+        mode: if mode == Mode::Executable { FileMode::BlobExecutable } else { FileMode::Blob }
+            .into(),
         uid: 0,
         gid: 0,
         file_size: 0,
         id: oid(id),
         flags: 0,
         flags_extended: 0,
-        path,
+        path: path.to_vec(),
     }
 }
 

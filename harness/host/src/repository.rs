@@ -1,7 +1,8 @@
 //! A user's repository, which is only ever read.
 //!
 //! Git itself finds it and resolves names, so that they mean what they mean to Git in every layout
-//! and ref format. Objects are read in process, without replace refs or grafts, which no push carries.
+//! and ref format. Objects are read in process, without replace refs or grafts, which no push
+//! carries.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

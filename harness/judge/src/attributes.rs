@@ -11,6 +11,14 @@ use gix_glob::pattern::Case;
 use mergeproof_core::attributes::in_effect;
 use mergeproof_core::{IoContext, ObjectId, Result, Store};
 
+/// What the attribute `merge` asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    Text,
+    Union,
+    Binary,
+}
+
 pub struct Attributes {
     search: Search,
     names: MetadataCollection,
@@ -35,8 +43,7 @@ impl Attributes {
         Ok(Self { search, names })
     }
 
-    /// Whether `file` has the attribute `merge=union`.
-    pub fn merges_by_union(&self, file: &[u8]) -> bool {
+    pub fn driver(&self, file: &[u8]) -> Driver {
         let mut found = Outcome::default();
         found.initialize_with_selection(&self.names, ["merge"]);
         self.search.pattern_matching_relative_path(
@@ -45,8 +52,12 @@ impl Attributes {
             Some(false),
             &mut found,
         );
-        let mut states = found.iter_selected().map(|matched| matched.assignment.state);
-        states.any(|state| matches!(state, StateRef::Value(value) if value.as_bstr() == "union"))
+        match found.iter_selected().next().map(|matched| matched.assignment.state) {
+            Some(StateRef::Value(value)) if value.as_bstr() == "union" => Driver::Union,
+            Some(StateRef::Value(value)) if value.as_bstr() == "binary" => Driver::Binary,
+            Some(StateRef::Unset) => Driver::Binary,
+            _ => Driver::Text,
+        }
     }
 }
 
@@ -66,7 +77,8 @@ mod tests {
         let entry = |rules: &str| store.write_entry(Mode::File, rules.as_bytes()).unwrap();
         let tree = store.write_tree(&files.map(|(at, rules)| (at.into(), entry(rules))).into());
         let attributes = Attributes::read(&store, [tree.unwrap(), store.empty_tree()]).unwrap();
-        let is_union = |file: &str| attributes.merges_by_union(file.as_bytes());
+        let is_union = |file: &str| attributes.driver(file.as_bytes()) == Driver::Union;
+        assert_eq!(attributes.driver(b"raw.log"), Driver::Binary);
         assert_eq!(["a.log", "deep/a.log", "deep/NEWS"].map(is_union), [true; 3]);
         assert_eq!(["raw.log", "deep/own.log", "NEWS", "deep/er/NEWS"].map(is_union), [false; 4]);
     }

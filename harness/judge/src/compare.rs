@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mergeproof_core::{Outcome, Result, path};
+use mergeproof_core::{ConflictView, Outcome, Result, path};
 
 use crate::{Merge, Reason};
 
@@ -11,6 +11,7 @@ const PATHS_NAMED: usize = 5;
 pub fn identical(one: &Outcome, other: &Outcome) -> bool {
     one.tree == other.tree
         && one.view == other.view
+        && one.stages == other.stages
         && one.conflicts.keys().eq(other.conflicts.keys())
 }
 
@@ -23,6 +24,10 @@ pub fn reasons(merge: &Merge, engine: &Outcome, git: &Outcome) -> Result<Vec<Rea
         (true, false) => reasons.push(Reason::MissedConflict),
         _ => reasons
             .extend(listed(ours.symmetric_difference(&gits).copied()).map(Reason::ConflictsDiffer)),
+    }
+    if engine.view == ConflictView::NothingMerged {
+        reasons.push(Reason::NoTree);
+        return Ok(reasons);
     }
     let (mut in_text, mut in_shape) = (false, Vec::new());
     for at in merge.store.differences(&[engine.tree, git.tree])? {

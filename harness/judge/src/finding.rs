@@ -49,6 +49,7 @@ pub enum Flaw {
     LineDoubled(BString),
     LineInvented(BString),
     LinesReordered,
+    BothRewritesKept,
     LineEndsChanged,
     ContentInvented,
     FileInvented,
@@ -62,6 +63,12 @@ pub enum Flaw {
     NullEntry,
     ConflictLosesContent(Side),
     MarkersGlued(BString),
+    MarkersMalformed,
+    /// A hunk gives the side lines that it does not have in that order.
+    HunkAltered(Side),
+    HunkBaseAltered,
+    StageLost(Side),
+    StageForeign,
 }
 
 /// A broken law. It displays in words.
@@ -91,6 +98,7 @@ impl Flaw {
             Self::LineDoubled(_) => (Fabricated, "doubled_line"),
             Self::LineInvented(_) => (Fabricated, "invented_line"),
             Self::LinesReordered => (Fabricated, "reordered_lines"),
+            Self::BothRewritesKept => (Fabricated, "both_rewrites"),
             Self::LineEndsChanged => (Fabricated, "line_ends"),
             Self::ContentInvented => (Fabricated, "content"),
             Self::FileInvented => (Fabricated, "file"),
@@ -106,6 +114,11 @@ impl Flaw {
             Self::NullEntry => (NotATree, "null_entry"),
             Self::ConflictLosesContent(_) => (BrokenConflict, "lost_content"),
             Self::MarkersGlued(_) => (BrokenConflict, "glued_markers"),
+            Self::MarkersMalformed => (BrokenConflict, "malformed_markers"),
+            Self::HunkAltered(_) => (BrokenConflict, "altered_side"),
+            Self::HunkBaseAltered => (BrokenConflict, "altered_base"),
+            Self::StageLost(_) => (BrokenConflict, "lost_stage"),
+            Self::StageForeign => (BrokenConflict, "foreign_stage"),
         };
         FlawKind { code, detail }
     }
@@ -167,20 +180,26 @@ impl fmt::Display for Finding {
             Flaw::ConflictLosesContent(side) => {
                 write!(out, "the conflict as shown lacks what {side} wrote")
             }
+            Flaw::BothRewritesKept => write!(
+                out,
+                "the sides rewrote the same lines, and both versions stand without markers"
+            ),
+            Flaw::MarkersMalformed => {
+                write!(out, "its conflict markers do not add up to whole hunks")
+            }
+            Flaw::HunkAltered(side) => {
+                write!(out, "a hunk shows as {side} what {side} does not have there")
+            }
+            Flaw::HunkBaseAltered => {
+                write!(out, "a hunk shows as the base what the base does not have")
+            }
+            Flaw::StageLost(side) => {
+                write!(out, "no stage of the conflict holds the version of {side}")
+            }
+            Flaw::StageForeign => {
+                write!(out, "a stage of the conflict holds what its side does not have")
+            }
             Flaw::MarkersGlued(line) => write!(out, "a marker shares the line {}", quoted(line)),
         }
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Checked {
-    pub flaws: Vec<Flaw>,
-    /// The text was too repetitive to decide within the budget.
-    pub undecided: bool,
-}
-
-impl From<Vec<Flaw>> for Checked {
-    fn from(flaws: Vec<Flaw>) -> Self {
-        Self { flaws, undecided: false }
     }
 }

@@ -1,35 +1,39 @@
 //! Decides whether a merge lost anybody's work.
 //!
+//! A result is valid only if the judge can show why: one `reading` of which file became which, in
+//! which each `file` obeys its law, with no leniency but a named [`Allowance`].
+//!
 //! The judge is a function of trees. It starts no process and knows no engine's name. This is a
 //! part of `mergeproof`, and promises nothing to other users.
 
+mod allowance;
 mod ancestry;
 mod attributes;
-mod audit;
 mod class;
 mod compare;
-mod conflicts;
-mod entry;
 mod expectation;
+mod file;
 mod finding;
+mod judgement;
 mod merge;
-mod moves;
+mod reading;
 mod reason;
+mod ruling;
 mod similarity;
 mod statements;
-mod survival;
 mod table;
 mod text;
 mod three_way;
 mod verdict;
 mod virtual_tree;
 
+pub use allowance::{Allowance, Rule};
 pub use ancestry::Ancestry;
 pub use class::{Class, Laws};
 pub use expectation::Expectation;
 pub use finding::Finding;
-pub use merge::Merge;
+pub use judgement::{Judgement, Move};
+pub use merge::{Merge, Unit};
 pub use reason::{FlawCode, FlawKind, Reason, SecondMerge};
-pub use text::Unit;
 pub use verdict::{Reference, Verdict};
 pub use virtual_tree::{BaseVersion, VirtualTree};

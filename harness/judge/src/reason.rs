@@ -45,7 +45,11 @@ pub enum Reason {
     /// The markers at this path end in LF, among lines that end in CRLF.
     MarkersEndInLf(String),
     /// The text at this path is too repetitive to decide.
-    Undecided(String),
+    TextUndecided(String),
+    /// Too many files are alike to decide which of them became the one at this path.
+    ReadingUndecided(String),
+    /// The engine stopped at its conflicts, and merged nothing.
+    NoTree,
     /// Only the laws were checked.
     GitGaveNoResult,
     /// The row had more reasons than a line may hold.
@@ -123,6 +127,7 @@ const FLAWS: [(FlawCode, &str, &[&str]); 7] = [
             "doubled_line",
             "invented_line",
             "reordered_lines",
+            "both_rewrites",
             "line_ends",
             "content",
             "file",
@@ -136,7 +141,19 @@ const FLAWS: [(FlawCode, &str, &[&str]); 7] = [
         &["text", "not_text"],
     ),
     (FlawCode::NotATree, "not_a_tree", &["file_and_directory", "null_entry"]),
-    (FlawCode::BrokenConflict, "broken_conflict", &["lost_content", "glued_markers"]),
+    (
+        FlawCode::BrokenConflict,
+        "broken_conflict",
+        &[
+            "lost_content",
+            "glued_markers",
+            "malformed_markers",
+            "altered_side",
+            "altered_base",
+            "lost_stage",
+            "foreign_stage",
+        ],
+    ),
 ];
 
 impl FlawCode {
@@ -162,7 +179,9 @@ impl Reason {
             Self::TreeDiffers(_) => "tree_differs",
             Self::TextDiffers => "text_merge_algorithm_differs",
             Self::MarkersEndInLf(_) => "conflict_markers_end_in_lf",
-            Self::Undecided(_) => "text_merge_undecided",
+            Self::TextUndecided(_) => "text_merge_undecided",
+            Self::ReadingUndecided(_) => "renames_undecided",
+            Self::NoTree => "engine_gave_no_tree",
             Self::GitGaveNoResult => "git_gave_no_result",
             Self::CutShort => "reasons_cut_short",
             Self::Other { code, .. } => code,
@@ -206,10 +225,16 @@ impl Reason {
             | Self::ConflictsDiffer(text)
             | Self::TreeDiffers(text)
             | Self::MarkersEndInLf(text)
-            | Self::Undecided(text)
+            | Self::TextUndecided(text)
+            | Self::ReadingUndecided(text)
             | Self::Other { rest: text, .. } => Some(text),
             _ => None,
         }
+    }
+
+    /// Whether a row with these reasons is one that the judge could not decide.
+    pub fn are_undecided(reasons: &[Self]) -> bool {
+        matches!(reasons, [Self::TextUndecided(_) | Self::ReadingUndecided(_), ..])
     }
 
     /// Several, as one text.
@@ -240,12 +265,14 @@ impl Reason {
             "conflicts_differ" => in_brackets().map(Self::ConflictsDiffer),
             "tree_differs" => in_brackets().map(Self::TreeDiffers),
             "conflict_markers_end_in_lf" => after_colon().map(Self::MarkersEndInLf),
-            "text_merge_undecided" => after_colon().map(Self::Undecided),
+            "text_merge_undecided" => after_colon().map(Self::TextUndecided),
+            "renames_undecided" => after_colon().map(Self::ReadingUndecided),
             _ if rest.is_empty() => {
                 let bare = [
                     Self::FalseConflict,
                     Self::MissedConflict,
                     Self::TextDiffers,
+                    Self::NoTree,
                     Self::GitGaveNoResult,
                     Self::CutShort,
                 ];
@@ -277,12 +304,14 @@ impl fmt::Display for Reason {
             | Self::SetupFailed(text)
             | Self::HarnessFailed(text)
             | Self::MarkersEndInLf(text)
-            | Self::Undecided(text) => write!(out, ":{text}"),
+            | Self::TextUndecided(text)
+            | Self::ReadingUndecided(text) => write!(out, ":{text}"),
             Self::ConflictsDiffer(paths) | Self::TreeDiffers(paths) => write!(out, "({paths})"),
             Self::Other { rest, .. } => out.write_str(rest),
             Self::FalseConflict
             | Self::MissedConflict
             | Self::TextDiffers
+            | Self::NoTree
             | Self::GitGaveNoResult
             | Self::CutShort => Ok(()),
         }
@@ -330,7 +359,8 @@ mod tests {
             Reason::ConflictsDiffer,
             Reason::TreeDiffers,
             Reason::MarkersEndInLf,
-            Reason::Undecided,
+            Reason::TextUndecided,
+            Reason::ReadingUndecided,
         ];
         let second = [SecondMerge::Changed, SecondMerge::Conflicted, SecondMerge::Failed(text())];
         let expected =

@@ -24,15 +24,19 @@ impl<'a> Similarity<'a> {
         Self { store, profiles: HashMap::default() }
     }
 
+    pub fn profile(&mut self, entry: Entry) -> Result<&Profile> {
+        if !self.profiles.contains_key(&entry.id) {
+            self.profiles.insert(entry.id, profile(&self.store.content(entry)?));
+        }
+        Ok(&self.profiles[&entry.id])
+    }
+
     pub fn percent(&mut self, old: Entry, new: Entry) -> Result<usize> {
         if old.id == new.id {
             return Ok(100);
         }
-        for entry in [old, new] {
-            if !self.profiles.contains_key(&entry.id) {
-                self.profiles.insert(entry.id, profile(&self.store.content(entry)?));
-            }
-        }
+        self.profile(old)?;
+        self.profile(new)?;
         Ok(self.profiles[&old.id].percent_shared(&self.profiles[&new.id]))
     }
 

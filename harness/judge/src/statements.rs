@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
-use mergeproof_core::{Entry, Mode, Outcome, Result, path};
+use mergeproof_core::{ConflictView, Entry, Mode, Outcome, Result, path};
 
 use crate::{Expectation, Merge, Reason, compare};
 
@@ -15,6 +15,15 @@ pub fn violations(merge: &Merge, outcome: &Outcome, expected: &Expectation) -> R
     }
     let conflicted = compare::conflicted_paths(merge, outcome);
     broken.extend(mismatches("conflicts", expected.conflicts.as_ref(), &conflicted));
+    let reasons = |broken: Vec<String>| {
+        broken
+            .into_iter()
+            .map(|statement| Reason::Expectation { label: expected.label.clone(), statement })
+            .collect()
+    };
+    if outcome.view == ConflictView::NothingMerged {
+        return Ok(reasons(broken));
+    }
     if expected.paths.is_some() {
         let files = merge.store.files(outcome.tree)?;
         let paths = files.keys().map(|path| merge.undisplaced(path)).collect();
@@ -54,10 +63,7 @@ pub fn violations(merge: &Merge, outcome: &Outcome, expected: &Expectation) -> R
         }
     }
 
-    Ok(broken
-        .into_iter()
-        .map(|statement| Reason::Expectation { label: expected.label.clone(), statement })
-        .collect())
+    Ok(reasons(broken))
 }
 
 fn mismatches(

@@ -1,171 +1,231 @@
 //! The paths that matter to one result, with what every tree holds at each.
 
-use std::cell::OnceCell;
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use bstr::{BStr, BString, ByteSlice};
-use mergeproof_core::{ConflictView, Entry, ObjectId, Outcome, Result, Store, is_binary, path};
+use foldhash::HashMap;
+use mergeproof_core::{ConflictView, Entry, Outcome, Result, Stages, Store, is_binary, path};
 
-use crate::attributes::Attributes;
+use crate::ancestry::Doubt;
+use crate::attributes::{Attributes, Driver};
+use crate::file::{Question, same_kind};
 use crate::finding::Side;
-use crate::{Ancestry, BaseVersion, Merge};
+use crate::merge::{Merge, Unit};
+use crate::ruling::Ruling;
+use crate::{Ancestry, BaseVersion};
 
 pub struct Table<'a> {
+    pub merge: Merge<'a>,
     pub store: &'a Store,
-    trees: [ObjectId; 2],
-    attributes: OnceCell<Attributes>,
+    pub unit: Unit,
     /// Sorted by path.
     pub rows: Vec<Row>,
-    conflicts: BTreeSet<&'a BStr>,
-    above_conflicts: BTreeSet<&'a BStr>,
+    /// The rows of displaced files, by their homes.
+    displaced: HashMap<BString, Vec<usize>>,
+    attributes: OnceCell<Attributes>,
+    /// A search for a reading asks the same of one file many times.
+    pub rulings: RefCell<HashMap<Question, Ruling>>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Row {
     pub path: BString,
-    /// How much of the path is left without a conflict's `~LABEL`.
-    pub home_length: usize,
-    /// Where the inputs have the file, if it moved.
-    pub other_names: Vec<BString>,
-    pub base: Option<Entry>,
-    /// The merge bases conflict here, so no change can be told from its absence.
-    pub disputed: bool,
-    /// A base that an engine may fairly use despite the dispute, such as one that ignores renames.
-    pub arguable_base: Option<Option<Entry>>,
+    /// Where a conflict displaced it from, if one did.
+    home: Option<BString>,
+    pub base: BaseVersion,
+    pub doubt: Doubt,
     /// What each of several merge bases holds.
-    pub rivals: Vec<Entry>,
+    pub rivals: Vec<Option<Entry>>,
     /// What the bases' own bases hold.
-    pub older: Vec<Entry>,
+    pub older: Vec<Option<Entry>>,
     pub sides: [Option<Entry>; 2],
+    /// What would be committed, or at a conflicted path what a person is shown.
     pub result: Option<Entry>,
-    /// What a person sees while the conflicts are open.
+    /// What is on disk while the conflicts are open.
     pub shown: Option<Entry>,
-    pub conflicted: bool,
-    pub git: Option<Entry>,
-    pub git_says: GitSays,
+    pub state: State,
+    pub stages: Option<Stages>,
+    pub git: Option<GitSays>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum GitSays {
-    #[default]
-    Nothing,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
     Clean,
-    Conflict,
-    /// A conflict in content that Git, by the bytes or by an attribute, does not merge by lines.
-    BinaryConflict,
+    /// Reported as clean, but a conflicted path is its directory or lies below it.
+    BesideConflict,
+    Conflicted,
+    /// It is conflicted or beside a conflict, and the engine shows no file for that.
+    Unseen,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct GitSays {
+    pub entry: Option<Entry>,
+    pub conflicts: bool,
 }
 
 impl Row {
     pub fn home(&self) -> &BStr {
-        self.path[..self.home_length].as_bstr()
+        self.home.as_ref().unwrap_or(&self.path).as_bstr()
     }
 
     pub fn side(&self, side: Side) -> Option<Entry> {
         self.sides[side.index()]
     }
 
+    /// Whether every engine measures changes from the same version here.
+    pub fn has_certain_base(&self) -> bool {
+        !self.base.is_disputed() && self.doubt == Doubt::default()
+    }
+
+    pub fn may_have_base(&self) -> bool {
+        !self.base.is_absent() || !self.has_certain_base()
+    }
+
+    pub fn may_lack_base(&self) -> bool {
+        self.base.is_absent() || self.base.is_disputed() || self.doubt.displaced
+    }
+
     pub fn changed_by(&self, side: Side) -> bool {
-        self.disputed || self.side(side) != self.base
+        !self.has_certain_base() || self.side(side) != self.base.entry()
+    }
+
+    /// Whether the side may have moved the base's file away, and perhaps put another in its place.
+    pub fn is_taken_away_by(&self, side: Side) -> bool {
+        let is_retyped =
+            |new: Entry| self.base.entry().is_some_and(|old| !same_kind(old.mode, new.mode));
+        match self.side(side) {
+            None => self.may_have_base(),
+            Some(new) => {
+                self.doubt.displaced || (is_retyped(new) && self.side(side.other()).is_none())
+            }
+        }
     }
 
     pub fn is_untouched(&self) -> bool {
-        self.base.is_some() && !Side::BOTH.iter().any(|side| self.changed_by(*side))
+        !self.base.is_absent() && !Side::BOTH.iter().any(|side| self.changed_by(*side))
     }
 
-    /// Every version of the path from before the sides parted.
+    pub fn is_conflicted(&self) -> bool {
+        matches!(self.state, State::Conflicted | State::Unseen)
+    }
+
+    /// Whether a conflict shows a file here that neither side has here.
+    pub fn shows_no_input(&self) -> bool {
+        self.stages.is_some() && self.result.is_some() && !self.sides.contains(&self.result)
+    }
+
+    /// Every version that some engine may take for the base.
     pub fn ancestors(&self) -> impl Iterator<Item = Entry> {
-        self.base.into_iter().chain(self.rivals.iter().copied())
-    }
-
-    pub fn inputs(&self) -> impl Iterator<Item = Entry> {
-        self.ancestors().chain(self.sides.into_iter().flatten())
-    }
-
-    pub fn follows_git(&self) -> bool {
-        self.git_says == GitSays::Clean && self.result == self.git
+        let (BaseVersion::Settled(own) | BaseVersion::Disputed(own)) = self.base;
+        let others =
+            if self.has_certain_base() { [&[][..]; 2] } else { [&self.rivals[..], &self.older] };
+        own.into_iter().chain(others.into_iter().flatten().flatten().copied())
     }
 }
 
 impl<'a> Table<'a> {
-    pub fn new(merge: &Merge<'a>, outcome: &'a Outcome, git: Option<&Outcome>) -> Result<Self> {
+    pub fn new(
+        merge: &Merge<'a>,
+        outcome: &Outcome,
+        git: Option<&Outcome>,
+        unit: Unit,
+    ) -> Result<Self> {
         let shown = match outcome.view {
             ConflictView::Separate(tree) => tree,
             _ => outcome.tree,
         };
-        let git_tree = git.unwrap_or(outcome).tree;
-        let [ours, theirs] = merge.trees;
-        let mut trees = vec![ours, theirs, outcome.tree, shown, git_tree];
-        let Ancestry { rival_trees, older_trees, .. } = merge.ancestry;
+        let Ancestry { tree, rival_trees, older_trees, uncertain, .. } = merge.ancestry;
+        let mut trees =
+            vec![merge.trees[0], merge.trees[1], outcome.tree, shown, git.unwrap_or(outcome).tree];
         trees.extend(rival_trees.iter().chain(older_trees));
-        let differences = merge.ancestry.tree.differences(merge.store, &trees)?.into_iter();
-        let mut rows: Vec<Row> = differences
-            .map(|(path, base, entries)| row(path, base, &entries, rival_trees.len()))
-            .collect();
-
-        let conflicts = outcome.conflicts.keys().map(|path| merge.undisplaced(path).as_bstr());
-        let conflicts: BTreeSet<&BStr> = conflicts.collect();
-        // An engine may name a conflict by a path that no tree holds.
-        let unlisted = conflicts.iter().filter(|path| find(&rows, path).is_none());
-        let unlisted: Vec<Row> =
-            unlisted.map(|path| Row { path: (*path).into(), ..Row::default() }).collect();
-        rows.extend(unlisted);
-        rows.sort_by(|a, b| a.path.cmp(&b.path));
-
-        let git_conflicts = git.iter().flat_map(|git| &git.conflicts);
-        let git_conflicts: std::collections::BTreeMap<_, _> =
-            git_conflicts.map(|(path, kinds)| (merge.undisplaced(path), kinds)).collect();
-        for row in &mut rows {
-            let home = merge.undisplaced(&row.path);
-            if merge.ancestry.uncertain.contains(&row.path) && !row.disputed {
-                (row.disputed, row.arguable_base) = (true, Some(row.base.take()));
+        let conflicts = Conflicted::new(merge, outcome);
+        let git_conflicts = git.map(|git| Conflicted::new(merge, git));
+        // An engine may name a conflict by a path at which the trees agree.
+        let named = conflicts
+            .homes
+            .iter()
+            .map(|path| BString::from(*path))
+            .chain(outcome.stages.keys().cloned());
+        let differences =
+            tree.differences_and(merge.store, &trees, named.chain(uncertain.keys().cloned()))?;
+        let row = |(path, base, entries): (BString, BaseVersion, Vec<Option<Entry>>)| {
+            let (&[ours, theirs, result, shown, git], rest) =
+                entries.split_first_chunk().expect("one for each tree");
+            let (rivals, older) = rest.split_at(rival_trees.len());
+            let is_input = ours.or(theirs).is_some() || !base.is_absent();
+            let home =
+                if is_input { Cow::Borrowed(&path[..]) } else { conflicts.home_of(merge, &path) };
+            let state = conflicts.state_of(&path, home.as_bstr());
+            let git = git_conflicts
+                .as_ref()
+                .map(|it| GitSays { entry: git, conflicts: it.homes.contains(home.as_bstr()) });
+            Row {
+                home: (*home != path[..]).then(|| home.as_bstr().to_owned()),
+                base,
+                doubt: uncertain.get(&path).copied().unwrap_or_default(),
+                rivals: rivals.to_vec(),
+                older: older.to_vec(),
+                sides: [ours, theirs],
+                result: match state {
+                    State::Clean | State::BesideConflict => result,
+                    State::Conflicted => shown,
+                    State::Unseen => None,
+                },
+                shown,
+                state,
+                stages: outcome.stages.get(&path).copied(),
+                git,
+                path,
             }
-            row.older.retain(|_| row.disputed);
-            row.home_length = home.len();
-            row.conflicted = conflicts.contains(home.as_bstr());
-            row.git_says = match git_conflicts.get(home) {
-                Some(kinds) if kinds.iter().any(|k| k == "CONFLICT (binary)") => {
-                    GitSays::BinaryConflict
-                }
-                Some(_) => GitSays::Conflict,
-                None if git.is_some() => GitSays::Clean,
-                None => GitSays::Nothing,
-            };
+        };
+        let rows: Vec<Row> = differences.into_iter().map(row).collect();
+        let mut displaced = HashMap::<_, Vec<_>>::default();
+        for (at, home) in
+            rows.iter().enumerate().filter_map(|(at, row)| Some((at, row.home.clone()?)))
+        {
+            displaced.entry(home).or_default().push(at);
         }
-        let above_conflicts = conflicts.iter().flat_map(|path| path::ancestors(path)).collect();
-        Ok(Self {
-            store: merge.store,
-            trees: merge.trees,
-            attributes: OnceCell::new(),
-            rows,
-            conflicts,
-            above_conflicts,
-        })
+        let (attributes, rulings) = Default::default();
+        Ok(Self { merge: *merge, store: merge.store, unit, rows, displaced, attributes, rulings })
+    }
+
+    pub fn has_several_bases(&self) -> bool {
+        self.merge.ancestry.bases.len() > 1
     }
 
     pub fn find(&self, path: &[u8]) -> Option<usize> {
-        find(&self.rows, path)
+        self.rows.binary_search_by(|row| row.path.as_bytes().cmp(path)).ok()
     }
 
-    /// Those that the engines were given.
-    pub fn attributes(&self) -> Result<&Attributes> {
-        if let Some(known) = self.attributes.get() {
-            return Ok(known);
+    /// The row of `home`, and those to which a conflict displaced a file from there.
+    pub fn places_for(&self, home: &[u8]) -> impl Iterator<Item = usize> + use<'_, 'a> {
+        let displaced = self.displaced.get(home.as_bstr()).into_iter().flatten().copied();
+        self.find(home).into_iter().chain(displaced)
+    }
+
+    /// The row's ancestors, with those of the file under any name that a merge base may have given
+    /// it.
+    pub fn moved_ancestors(&self, row: &Row) -> Vec<Entry> {
+        let (names, mut found) = self.merge.ancestry.renames.around(&row.path);
+        let rows = names.into_iter().filter_map(|path| self.find(path)).map(|at| &self.rows[at]);
+        found.extend(rows.chain([row]).flat_map(Row::ancestors));
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// Engines differ on which name of a renamed file they look up, so any of them counts.
+    pub fn asks_for(&self, driver: Driver, rows: &[usize]) -> Result<bool> {
+        if self.attributes.get().is_none() {
+            let _ = self.attributes.set(Attributes::read(self.store, self.merge.trees)?);
         }
-        let read = Attributes::read(self.store, self.trees)?;
-        Ok(self.attributes.get_or_init(|| read))
-    }
-
-    pub fn starting_with(&self, prefix: &[u8]) -> &[Row] {
-        let rest = &self.rows[self.rows.partition_point(|row| row.path.as_bytes() < prefix)..];
-        &rest[..rest.partition_point(|row| row.path.starts_with(prefix))]
-    }
-
-    /// Whether the row is conflicted, or is a file or directory in the way of a path that is.
-    pub fn near_conflict(&self, row: &Row) -> bool {
-        row.conflicted
-            || self.above_conflicts.contains(row.path.as_bstr())
-            || path::ancestors(&row.path).any(|directory| self.conflicts.contains(directory))
+        let asks =
+            |it: &Attributes| rows.iter().any(|at| it.driver(self.rows[*at].home()) == driver);
+        Ok(self.attributes.get().is_some_and(asks))
     }
 
     /// The content of a regular file that is not binary.
@@ -173,35 +233,61 @@ impl<'a> Table<'a> {
         let content = entry.mode.is_regular().then(|| self.store.content(entry)).transpose()?;
         Ok(content.filter(|content| !is_binary(content)))
     }
+}
 
-    pub fn all_text(&self, entries: impl IntoIterator<Item = Entry>) -> Result<bool> {
-        for entry in entries {
-            if self.text(entry)?.is_none() {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+/// The conflicted paths of one result.
+struct Conflicted<'a> {
+    outcome: &'a Outcome,
+    /// Without the suffix of a displaced file.
+    homes: BTreeSet<&'a BStr>,
+    above: BTreeSet<&'a BStr>,
+}
+
+impl<'a> Conflicted<'a> {
+    fn new(merge: &Merge, outcome: &'a Outcome) -> Self {
+        let paths = || outcome.conflicts.keys();
+        let homes = paths().map(|path| merge.undisplaced(path).as_bstr()).collect();
+        Self { outcome, homes, above: paths().flat_map(|it| path::ancestors(it)).collect() }
     }
-}
 
-fn find(rows: &[Row], path: &[u8]) -> Option<usize> {
-    rows.binary_search_by(|row| row.path.as_bytes().cmp(path)).ok()
-}
+    /// Where a path that no input has was displaced from. Only a conflict displaces a file.
+    fn home_of<'p>(&self, merge: &Merge, path: &'p BString) -> Cow<'p, [u8]> {
+        let conflicts = |path: &[u8]| self.homes.contains(path.as_bstr());
+        let (name, plain) = (path.len() - path::file_name(path).len(), merge.undisplaced(path));
+        // gix may displace the directory instead.
+        let directory = path::ancestors(path).find(|it| {
+            merge.undisplaced(it).len() + 1 < it.len()
+                && !it[merge.undisplaced(it).len()..].contains(&b'/')
+        });
+        if let Some(directory) = directory.filter(|it| conflicts(merge.undisplaced(it))) {
+            return [merge.undisplaced(directory), &path[directory.len()..]].concat().into();
+        }
+        Cow::Borrowed(match path[name..].rfind_byte(b'~') {
+            _ if plain != path && conflicts(plain) => plain,
+            Some(tilde) if conflicts(path) || conflicts(&path[..name + tilde]) => {
+                &path[..name + tilde]
+            }
+            _ => path,
+        })
+    }
 
-fn row(path: BString, base: BaseVersion, entries: &[Option<Entry>], bases: usize) -> Row {
-    let (&[ours, theirs, result, shown, git], rest) =
-        entries.split_first_chunk().expect("one for each tree");
-    let (rivals, older) = rest.split_at(bases);
-    Row {
-        path,
-        base: base.entry(),
-        disputed: base == BaseVersion::Disputed,
-        sides: [ours, theirs],
-        result,
-        shown,
-        git,
-        rivals: rivals.iter().flatten().copied().collect(),
-        older: older.iter().flatten().copied().collect(),
-        ..Row::default()
+    fn state_of(&self, path: &BString, home: &BStr) -> State {
+        let outcome = self.outcome;
+        let is_named = self.homes.contains(home)
+            || self.homes.contains(path.as_bstr())
+            || outcome.stages.contains_key(path);
+        let is_beside = || {
+            self.above.contains(home)
+                || path::ancestors(path).any(|it| self.outcome.conflicts.contains_key(it))
+        };
+        match outcome.view {
+            ConflictView::NothingMerged => State::Unseen,
+            ConflictView::Unavailable if is_named || (outcome.stages.is_empty() && is_beside()) => {
+                State::Unseen
+            }
+            _ if is_named => State::Conflicted,
+            _ if is_beside() => State::BesideConflict,
+            _ => State::Clean,
+        }
     }
 }

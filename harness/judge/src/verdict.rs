@@ -1,9 +1,11 @@
 //! From what the laws find, and how a result differs from Git's, to its class and reasons.
 
-use mergeproof_core::{Outcome, Result};
+use mergeproof_core::{ConflictView, Outcome, Result};
 
-use crate::audit::Audit;
-use crate::{Class, Expectation, Finding, Laws, Merge, Reason, Unit, audit, compare, statements};
+use crate::judgement::{Audit, Judgement, audit};
+use crate::{
+    Allowance, Class, Expectation, Finding, Laws, Merge, Reason, Unit, compare, statements,
+};
 
 /// Git's answer, and what the laws make of it.
 pub struct Reference {
@@ -21,8 +23,8 @@ pub struct Verdict {
     pub class: Class,
     /// Why. A wrong result lists only what makes it wrong.
     pub reasons: Vec<Reason>,
-    /// The broken laws among those, with their particulars.
-    pub findings: Vec<Finding>,
+    /// What the laws say, unless there is no result.
+    pub judgement: Option<Judgement>,
     /// What was measured.
     pub laws: Laws,
 }
@@ -30,14 +32,29 @@ pub struct Verdict {
 impl Reference {
     /// The laws that Git's result breaks.
     pub fn findings(&self) -> &[Finding] {
-        &self.audit.findings
+        self.audit.judgement.findings()
     }
 }
 
 impl Verdict {
     /// For a merge that has no result.
     pub fn unmeasured(class: Class, reason: Reason) -> Self {
-        Self { class, reasons: vec![reason], findings: Vec::new(), laws: Laws::default() }
+        Self { class, reasons: vec![reason], judgement: None, laws: Laws::default() }
+    }
+
+    /// The broken laws, with their particulars.
+    pub fn findings(&self) -> &[Finding] {
+        self.judgement.as_ref().map_or(&[], Judgement::findings)
+    }
+
+    /// The leniencies that a valid result needs.
+    pub fn allowances(&self) -> &[Allowance] {
+        match &self.judgement {
+            Some(Judgement::Explained { allowances, .. }) if self.class != Class::EngineWrong => {
+                allowances
+            }
+            _ => &[],
+        }
     }
 
     /// Makes the verdict wrong for one more reason. A wrong row lists no other kind.
@@ -55,8 +72,9 @@ impl Verdict {
 impl Merge<'_> {
     /// Runs the laws on Git's own result, and holds it against what the scenario says of it.
     pub fn reference(&self, outcome: Outcome, expected: &[&Expectation]) -> Result<Reference> {
-        let audit = audit::audit(self, &outcome, Some(&outcome), Unit::Lines)?;
-        let mut suspicions: Vec<String> = audit.findings.iter().map(Finding::to_string).collect();
+        let audit = audit(self, &outcome, Some(&outcome), Unit::Lines)?;
+        let mut suspicions: Vec<String> =
+            audit.judgement.findings().iter().map(Finding::to_string).collect();
         for expectation in expected {
             suspicions.extend(
                 statements::violations(self, &outcome, expectation)?.iter().map(Reason::to_string),
@@ -75,7 +93,7 @@ impl Merge<'_> {
     ) -> Result<Verdict> {
         let audit = match git {
             Some(git) if compare::identical(outcome, &git.outcome) => git.audit.clone(),
-            _ => audit::audit(self, outcome, git.map(|git| &git.outcome), unit)?,
+            _ => audit(self, outcome, git.map(|git| &git.outcome), unit)?,
         };
         let mut reasons = match git {
             Some(git) => compare::reasons(self, outcome, &git.outcome)?,
@@ -86,17 +104,23 @@ impl Merge<'_> {
         let mut verdict = Verdict {
             class: if reasons.is_empty() { Class::EqualToGit } else { Class::DiffersButValid },
             reasons,
-            findings: Vec::new(),
+            judgement: None,
             laws: Laws {
                 false_conflict: git_clean.map(|clean| clean && !outcome.is_clean()),
                 missed_conflict: git_clean.map(|clean| !clean && outcome.is_clean()),
                 ..audit.laws
             },
         };
-        for finding in &audit.findings {
-            verdict.convict(finding.reason());
+        match &audit.judgement {
+            Judgement::Explained { .. } => {}
+            Judgement::Violated(findings) => {
+                findings.iter().for_each(|it| verdict.convict(it.reason()))
+            }
+            Judgement::Undecided(doubts) => {
+                (verdict.class, verdict.reasons) = (Class::HarnessError, doubts.clone())
+            }
         }
-        verdict.findings = audit.findings;
+        verdict.judgement = Some(audit.judgement);
         if let Some(expectation) = expected {
             let violations = statements::violations(self, outcome, expectation)?;
             violations.into_iter().for_each(|reason| verdict.convict(reason));
@@ -106,6 +130,8 @@ impl Merge<'_> {
 
     /// Whether the results of the two directions agree outside conflicted files.
     pub fn symmetric(&self, one: &Outcome, other: &Outcome) -> Result<bool> {
-        Ok(compare::reasons(self, one, other)?.is_empty())
+        let differences = compare::reasons(self, one, other)?;
+        let both_stopped = [one, other].iter().all(|it| it.view == ConflictView::NothingMerged);
+        Ok(differences.is_empty() || (both_stopped && differences == [Reason::NoTree]))
     }
 }

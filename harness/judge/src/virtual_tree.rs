@@ -1,6 +1,6 @@
 //! The tree that changes are measured from, which has no answer where merge bases conflict.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use mergeproof_core::{BString, Entry, ObjectId, Result, Store};
 
@@ -9,8 +9,8 @@ use mergeproof_core::{BString, Entry, ObjectId, Result, Store};
 pub struct VirtualTree {
     /// It has no file at a disputed path.
     pub settled: ObjectId,
-    /// The paths at which the merge bases conflict.
-    pub disputed: BTreeSet<BString>,
+    /// The paths at which the merge bases conflict. Texts have their merge, with markers.
+    pub disputed: BTreeMap<BString, Option<Entry>>,
 }
 
 /// What a [`VirtualTree`] holds at one path.
@@ -18,8 +18,8 @@ pub struct VirtualTree {
 pub enum BaseVersion {
     /// This file, or none.
     Settled(Option<Entry>),
-    /// The merge bases conflict.
-    Disputed,
+    /// The merge bases conflict. Texts have their merge, with markers.
+    Disputed(Option<Entry>),
 }
 
 /// A path, what a [`VirtualTree`] holds there, and what each of some real trees does.
@@ -30,8 +30,13 @@ impl BaseVersion {
     pub fn entry(self) -> Option<Entry> {
         match self {
             Self::Settled(entry) => entry,
-            Self::Disputed => None,
+            Self::Disputed(_) => None,
         }
+    }
+
+    /// Whether the merge bases conflict.
+    pub fn is_disputed(self) -> bool {
+        matches!(self, Self::Disputed(_))
     }
 
     /// Whether there is certainly no file.
@@ -42,14 +47,29 @@ impl BaseVersion {
 
 impl From<ObjectId> for VirtualTree {
     fn from(settled: ObjectId) -> Self {
-        Self { settled, disputed: BTreeSet::new() }
+        Self { settled, disputed: BTreeMap::new() }
     }
 }
 
 impl VirtualTree {
     /// Each path at which this and `others` do not all agree, in order.
     pub fn differences(&self, store: &Store, others: &[ObjectId]) -> Result<Vec<AgainstBase>> {
-        let found = with_paths(store, &[&[self.settled], others].concat(), &self.disputed)?;
+        self.differences_and(store, others, [])
+    }
+
+    /// The same, and `paths` even if they agree there.
+    pub fn differences_and(
+        &self,
+        store: &Store,
+        others: &[ObjectId],
+        paths: impl IntoIterator<Item = BString>,
+    ) -> Result<Vec<AgainstBase>> {
+        let paths: Vec<BString> = paths.into_iter().collect();
+        let found = with_paths(
+            store,
+            &[&[self.settled], others].concat(),
+            self.disputed.keys().chain(&paths),
+        )?;
         let split = |(path, mut entries): (BString, Vec<_>)| {
             let own = self.version(&path, entries.remove(0));
             (path, own, entries)
@@ -62,7 +82,7 @@ impl VirtualTree {
         store: &Store,
         trees: [&Self; 3],
     ) -> Result<BTreeMap<BString, [BaseVersion; 3]>> {
-        let disputed = trees.iter().flat_map(|tree| &tree.disputed);
+        let disputed = trees.iter().flat_map(|tree| tree.disputed.keys());
         let found = with_paths(store, &trees.map(|tree| tree.settled), disputed)?;
         let versions = found.into_iter().map(|(path, entries)| {
             let versions = [0, 1, 2].map(|at| trees[at].version(&path, entries[at]));
@@ -72,11 +92,9 @@ impl VirtualTree {
     }
 
     fn version(&self, path: &BString, entry: Option<Entry>) -> BaseVersion {
-        if self.disputed.contains(path) {
-            BaseVersion::Disputed
-        } else {
-            BaseVersion::Settled(entry)
-        }
+        self.disputed
+            .get(path)
+            .map_or(BaseVersion::Settled(entry), |text| BaseVersion::Disputed(*text))
     }
 }
 

@@ -9,7 +9,7 @@ use mergeproof_host::overlap::FilesInUse;
 use super::engines::EngineArgs;
 use super::{exit, side_by_side};
 use crate::case::Case;
-use crate::report::summary::Summarizer;
+use crate::report::summary::{Allowed, Summarizer};
 use crate::report::text::one_line;
 use crate::run::{Runner, Slot};
 use crate::search;
@@ -105,7 +105,7 @@ pub fn show(ShowArgs { target }: ShowArgs) -> Result<Exit> {
     print(rows.iter().map(side_by_side::render).collect::<Vec<_>>().join("\n"))?;
     let mut summarizer = Summarizer::new(&known_bugs);
     rows.iter().for_each(|row| summarizer.add(row));
-    exit::of_summary(&summarizer.finish(), false)
+    exit::of_summary(&summarizer.finish(), Allowed::default())
 }
 
 pub fn shrink(ShrinkArgs { target, out, budget }: ShrinkArgs) -> Result<Exit> {

@@ -11,6 +11,7 @@ use mergeproof_host::interrupt;
 
 use super::engines::{EngineArgs, seconds};
 use super::output::Output;
+use crate::report::summary::Allowed;
 use crate::report::write::Version;
 use crate::run::{Runner, Slot};
 use crate::search::{Fuzzer, Limit, OutFolder, Progress};
@@ -37,9 +38,8 @@ pub struct Args {
     /// The folder for each bug's scenario and script, and for findings.json
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Exit with 0 if every bug found is a known one
-    #[arg(long)]
-    allow_known_bugs: bool,
+    #[command(flatten)]
+    allowed: Allowed,
     #[command(flatten)]
     engines: EngineArgs,
 }
@@ -85,7 +85,7 @@ pub fn run(args: Args) -> Result<Exit> {
         let why = "each case was unsupported, a harness error, or not answered in time";
         return Err(Error::Refused(format!("{engine}: no merge was judged; {why}")));
     }
-    Ok(Exit::wrong_if(findings.failed(args.allow_known_bugs)))
+    Ok(Exit::wrong_if(findings.failed(args.allowed)))
 }
 
 struct StatusLine {

@@ -12,7 +12,7 @@ use super::evidence::EvidenceFolder;
 use super::exit;
 use super::output::Output;
 use crate::case::Case;
-use crate::report::summary::{Summarizer, Summary};
+use crate::report::summary::{Allowed, Summarizer, Summary};
 use crate::report::version1;
 use crate::report::write::Version;
 use crate::run::{Runner, Slot};
@@ -64,9 +64,8 @@ pub struct Common {
     /// Keep evidence for rows that equal Git too
     #[arg(long)]
     keep_equal: bool,
-    /// Exit with 0 if every wrong row is a known bug
-    #[arg(long)]
-    allow_known_bugs: bool,
+    #[command(flatten)]
+    allowed: Allowed,
     /// The version of the rows and the summary
     #[arg(long, value_enum, default_value = "2")]
     schema: Schema,
@@ -206,7 +205,7 @@ impl Common {
                 writeln!(out)
             })?;
         }
-        exit::of_summary(summary, self.allow_known_bugs)
+        exit::of_summary(summary, self.allowed)
     }
 }
 

@@ -14,6 +14,8 @@ pub fn render(row: &Row) -> String {
     let evidence = row.evidence.clone().unwrap_or_default();
     page.extend(row.reasons.iter().map(|reason| format!("  {reason}")));
     page.extend(evidence.findings.iter().map(|line| format!("  {line}")));
+    page.extend(evidence.reading.iter().map(|line| format!("  {line}")));
+    page.extend(row.allowances.iter().map(|allowance| format!("  allowed by {allowance}")));
     page.extend(evidence.oracle_findings.iter().map(|line| format!("  in Git's result, {line}")));
     page.extend(row.intent_note.iter().map(|note| format!("  intent: {note}")));
     page.push(String::new());

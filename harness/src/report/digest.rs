@@ -104,10 +104,12 @@ impl Digest {
     pub fn headline(&self) -> String {
         let new = self.findings.iter().filter(|finding| finding.known.is_none()).count();
         let judged = self.summary.total.judged();
+        let undecided = self.summary.total.undecided_rows.len();
         let has_gaps = self.coverage.keys().any(|label| self.gaps(label).next().is_some());
         match self.findings.len() {
             0 if judged == 0 => "No merge was judged".to_owned(),
             0 if has_gaps => format!("Incomplete, with nothing wrong among {judged} judged"),
+            0 if undecided > 0 => format!("No wrong merge found, and {undecided} undecided"),
             0 => "No wrong merge".to_owned(),
             1 => format!("1 distinct bug, {}", if new == 1 { "new" } else { "known" }),
             all => format!("{all} distinct bugs, {new} new"),

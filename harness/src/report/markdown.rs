@@ -6,7 +6,7 @@ use super::digest::Digest;
 use super::distinct_bugs::{DistinctBug, Sighting};
 use super::row::{FileVersion, FileVersions, MergeResult, Row};
 use super::table::{Line, class_lines, law_lines};
-use super::tally::{BugRows, RowReasons};
+use super::tally::{BugRows, RowReasons, Tally};
 use super::text::{one_line, rows, shortened};
 
 /// The most items in one list, which keeps a page within what a job summary may hold.
@@ -30,9 +30,12 @@ pub(super) fn page(blocks: Vec<String>) -> String {
 pub(super) fn body(digest: &Digest, labels: &[&str]) -> Vec<String> {
     let warnings = labels.iter().flat_map(|label| digest.warnings_for(label));
     let warnings = warnings.map(|warning| format!("> **Warning:** {}", text(&warning))).collect();
-    let errors = labels.iter().flat_map(|&label| {
-        digest.summary.engines[label].harness_error_rows.iter().map(move |it| noted(label, it))
-    });
+    let noted_rows = |rows: fn(&Tally) -> &Vec<RowReasons>| {
+        let of_engine = |label: &&str| {
+            Vec::from_iter(rows(&digest.summary.engines[*label]).iter().map(|it| noted(label, it)))
+        };
+        labels.iter().flat_map(of_engine).collect()
+    };
     let suspects = labels.iter().flat_map(|&label| {
         let rows = digest.summary.engines[label].oracle_suspect_rows.iter();
         rows.map(move |row| format!("{}: {}", text(label), code(row)))
@@ -42,7 +45,8 @@ pub(super) fn body(digest: &Digest, labels: &[&str]) -> Vec<String> {
         figures(digest, labels),
         bugs(digest, labels),
         list("Known bugs against their pins", pins(digest, labels)),
-        list("Harness errors", errors.collect()),
+        list("Harness errors", noted_rows(|it| &it.harness_error_rows)),
+        list("Undecided", noted_rows(|it| &it.undecided_rows)),
         list("Git's own result is suspect", suspects.collect()),
         list("Not executed", labels.iter().flat_map(|it| not_executed(digest, it)).collect()),
     ];

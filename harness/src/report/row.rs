@@ -40,6 +40,9 @@ pub struct Row {
     /// what makes it wrong.
     #[schemars(with = "Vec<String>")]
     pub reasons: Vec<Reason>,
+    /// The leniencies that a valid result needs, each as `rule:path`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowances: Vec<String>,
     pub known_bug: Option<String>,
     /// Git's own result breaks a law, or is not what the scenario recorded.
     pub oracle_suspect: bool,
@@ -104,6 +107,9 @@ pub struct Evidence {
     pub findings: Vec<String>,
     /// The same for Git's result.
     pub oracle_findings: Vec<String>,
+    /// For a valid result, where its first moved files come from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reading: Vec<String>,
     /// From the two sides back to the merge bases, children before parents.
     pub commits: Vec<CommitNode>,
     /// The paths that differ anywhere, those with a finding first.

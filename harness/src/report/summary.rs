@@ -5,7 +5,7 @@ use std::path::Path;
 
 use foldhash::HashMap;
 use mergeproof_core::Result;
-use mergeproof_judge::Class;
+use mergeproof_judge::{Class, Reason};
 use serde::Serialize;
 
 use super::brief::Brief;
@@ -22,6 +22,18 @@ const HOSTED: &str = "hosted";
 
 pub(super) const NOTHING_JUDGED: &str =
     "no merge was judged; every row is unsupported or a harness error";
+
+/// What does not fail a run.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub struct Allowed {
+    /// Exit with 0 if every wrong merge is a known bug
+    #[cfg_attr(feature = "cli", arg(long = "allow-known-bugs", id = "allow-known-bugs"))]
+    pub known_bugs: bool,
+    /// Exit with 0 although the judge could not decide some merges
+    #[cfg_attr(feature = "cli", arg(long = "allow-undecided"))]
+    pub undecided: bool,
+}
 
 /// It displays as a table for a terminal.
 #[derive(Clone, Debug, Serialize)]
@@ -50,9 +62,11 @@ impl Summary {
         Ok(summarizer.finish())
     }
 
-    /// Whether a row is wrong or a harness error.
-    pub fn failed(&self, allow_known_bugs: bool) -> bool {
-        self.has_wrong_rows(allow_known_bugs) || self.total.count(Class::HarnessError) > 0
+    /// Whether a row is wrong, a harness error or undecided.
+    pub fn failed(&self, allowed: Allowed) -> bool {
+        self.has_wrong_rows(allowed.known_bugs)
+            || !self.total.harness_error_rows.is_empty()
+            || !(allowed.undecided || self.total.undecided_rows.is_empty())
     }
 
     pub fn has_wrong_rows(&self, allow_known_bugs: bool) -> bool {
@@ -175,6 +189,9 @@ impl<'a> EngineRows<'a> {
                 tally.phase2_specs_not_executed.push(noted());
             }
             // The engine was not measured, so a pin has not vanished.
+            Class::HarnessError if Reason::are_undecided(&row.reasons) => {
+                return tally.undecided_rows.push(noted());
+            }
             Class::HarnessError => return tally.harness_error_rows.push(noted()),
             _ => {}
         }

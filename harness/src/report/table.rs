@@ -19,8 +19,13 @@ fn line(summary: &Summary, heading: impl ToString, cell: impl Fn(&Tally) -> Stri
 }
 
 pub(super) fn class_lines(summary: &Summary) -> Vec<Line> {
-    let class = |class| line(summary, class, |tally| tally.count(class).to_string());
+    let count = |tally: &Tally, class| match class {
+        Class::HarnessError => tally.harness_error_rows.len(),
+        _ => tally.count(class),
+    };
+    let class = |class| line(summary, class, |tally| count(tally, class).to_string());
     let mut lines = Class::ALL.map(class).to_vec();
+    lines.push(line(summary, "undecided", |tally| tally.undecided_rows.len().to_string()));
     lines.push(line(summary, "rows", |tally| tally.rows.to_string()));
     lines
         .push(line(summary, "oracle_suspect", |tally| tally.oracle_suspect_rows.len().to_string()));
@@ -51,6 +56,7 @@ fn lines(summary: &Summary) -> Vec<String> {
     let total = &summary.total;
     lines.extend(noted("Wrong rows of no known bug", &total.engine_wrong_unmapped_rows));
     lines.extend(noted("Harness errors", &total.harness_error_rows));
+    lines.extend(noted("Undecided, so not shown to be valid", &total.undecided_rows));
     lines.extend(noted("Hosted cases not executed", &total.phase2_specs_not_executed));
     let groups = summary.groups_not_executed.iter().map(|(group, why)| format!("{group}: {why}"));
     lines.extend(section("Not executed", groups, usize::MAX));

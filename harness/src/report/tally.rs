@@ -18,6 +18,8 @@ pub struct Tally {
     pub known_bugs: BTreeMap<String, BugRows>,
     pub engine_wrong_unmapped_rows: Vec<RowReasons>,
     pub harness_error_rows: Vec<RowReasons>,
+    /// Harness errors of another kind: the judge could neither explain nor refute the result.
+    pub undecided_rows: Vec<RowReasons>,
     pub oracle_suspect_rows: Vec<String>,
     /// Cases that need a hosted merge which the engine does not offer. They are never passes.
     pub phase2_specs_not_executed: Vec<RowReasons>,
@@ -142,6 +144,7 @@ impl Default for Tally {
             known_bugs: BTreeMap::new(),
             engine_wrong_unmapped_rows: Vec::new(),
             harness_error_rows: Vec::new(),
+            undecided_rows: Vec::new(),
             oracle_suspect_rows: Vec::new(),
             phase2_specs_not_executed: Vec::new(),
         }
@@ -153,9 +156,10 @@ impl Tally {
         self.classes[&class]
     }
 
-    /// The rows with a verdict on the engine.
+    /// The rows whose result came before the judge.
     pub fn judged(&self) -> usize {
-        self.classes.iter().filter(|(class, _)| class.is_verdict()).map(|(_, count)| count).sum()
+        let verdicts = self.classes.iter().filter(|(class, _)| class.is_verdict());
+        verdicts.map(|(_, count)| count).sum::<usize>() + self.undecided_rows.len()
     }
 
     pub(super) fn count_row(&mut self, row: &Brief) {
@@ -180,6 +184,7 @@ impl Tally {
         self.known_bugs.values_mut().for_each(BugRows::settle);
         self.engine_wrong_unmapped_rows.sort_unstable();
         self.harness_error_rows.sort_unstable();
+        self.undecided_rows.sort_unstable();
         self.oracle_suspect_rows.sort_unstable();
         self.phase2_specs_not_executed.sort_unstable();
     }
@@ -206,6 +211,7 @@ impl Tally {
         }
         self.engine_wrong_unmapped_rows.extend(other.engine_wrong_unmapped_rows.iter().map(noted));
         self.harness_error_rows.extend(other.harness_error_rows.iter().map(noted));
+        self.undecided_rows.extend(other.undecided_rows.iter().map(noted));
         self.oracle_suspect_rows.extend(other.oracle_suspect_rows.iter().map(named));
         self.phase2_specs_not_executed.extend(other.phase2_specs_not_executed.iter().map(noted));
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Write;
 
 use bstr::ByteSlice;
-use mergeproof_core::{ConflictView, Entry, ObjectId, Result, Store, path};
-use mergeproof_judge::BaseVersion;
+use mergeproof_core::{ConflictView, Entry, ObjectId, Outcome, Result, Store, path};
+use mergeproof_judge::{BaseVersion, Judgement, Move};
 
 use super::{Fixture, Judged, Trial};
 use crate::report::row::{CommitNode, Evidence, FileVersion, FileVersions};
@@ -20,10 +20,19 @@ pub fn evidence(store: &Store, trial: &Trial, judged: &Judged) -> Result<Option<
     let (commits, more_commits) = graph(store, fixture)?;
     let (files, more_files) = files(store, trial, fixture, judged)?;
     Ok(Some(Evidence {
-        findings: judged.verdict.findings.iter().map(ToString::to_string).collect(),
+        findings: judged.verdict.findings().iter().map(ToString::to_string).collect(),
         oracle_findings: match &trial.git {
             Ok(reference) => reference.suspicions.clone(),
             Err(failure) => vec![failure.to_string()],
+        },
+        reading: match &judged.verdict.judgement {
+            Some(Judgement::Explained { reading, .. }) => {
+                let words = |step: &Move| {
+                    fixture.relabelled(step.to_string().as_bytes()).to_str_lossy().into()
+                };
+                reading.iter().take(FILES_KEPT).map(words).collect()
+            }
+            _ => Vec::new(),
         },
         commits,
         files,
@@ -77,7 +86,7 @@ fn files(
     judged: &Judged,
 ) -> Result<(Vec<FileVersions>, bool)> {
     let outcome = judged.attempt.result.as_ref().ok();
-    let results = [trial.git_outcome().map(|git| git.tree), outcome.map(|outcome| outcome.tree)];
+    let results = [trial.git_outcome(), outcome].map(|it| it.and_then(Outcome::merged_tree));
     let shown = outcome.and_then(|outcome| match outcome.view {
         ConflictView::Separate(tree) => Some(tree),
         _ => None,
@@ -88,7 +97,7 @@ fn files(
     let mut differences =
         fixture.ancestry.tree.differences(store, &[ours, theirs, git, engine, shown])?;
     let accused: BTreeSet<_> =
-        judged.verdict.findings.iter().map(|finding| &finding.path).collect();
+        judged.verdict.findings().iter().map(|finding| &finding.path).collect();
     differences.sort_by_key(|(path, base, entries)| {
         let one_sided = entries[..2].iter().any(|side| BaseVersion::Settled(*side) == *base);
         (!accused.contains(path), entries[2] == entries[3], one_sided)

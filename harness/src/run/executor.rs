@@ -184,30 +184,18 @@ impl Executor {
         attempt: &Attempt,
         unit: Unit,
     ) -> Result<Verdict, Failure> {
-        // A stored history that Git cannot merge either may be damaged, which is no engine's fault.
-        let outcome = attempt.result.as_ref().map_err(|failure| match (failure, &trial.git) {
-            (Failure::Engine(_), Err(cause)) if trial.case.history.borrowed().is_some() => {
-                Failure::Harness(format!("Git fails on this history too: {cause}"))
-            }
-            _ => failure.clone(),
-        })?;
-        let mut recorded = trial.case.expect_of_git.iter();
+        let fixture = trial.fixture.as_ref().map_err(Failure::clone)?;
+        // If a stored history lacks an object, that is no engine's fault.
+        if let (Err(Failure::Engine(_)), Err(_)) = (&attempt.result, &trial.git) {
+            fixture.read_changed_files(store)?;
+        }
+        let outcome = attempt.result.as_ref().map_err(Failure::clone)?;
         let git = match &trial.git {
             Ok(reference) => Some(reference),
-            Err(_) if recorded.any(|git| git.may_abort && git.applies_to(self.git.release())) => {
-                None
-            }
-            Err(Failure::Engine(cause)) => {
-                return Err(Failure::Harness(format!("oracle: {cause}")));
-            }
+            Err(Failure::Engine(_)) => None,
             Err(failure) => return Err(failure.clone()),
         };
-        Ok(trial.fixture.as_ref().map_err(Failure::clone)?.merge(store).judge(
-            outcome,
-            git,
-            trial.case.expect.as_ref(),
-            unit,
-        )?)
+        Ok(fixture.merge(store).judge(outcome, git, trial.case.expect.as_ref(), unit)?)
     }
 
     /// An attempt for each input; those that are failures already stay so.

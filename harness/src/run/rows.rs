@@ -124,6 +124,11 @@ impl<'a> RowWriter<'a> {
                 .iter()
                 .map(|reason| relabelled_reason(trial, reason))
                 .collect(),
+            allowances: verdict
+                .allowances()
+                .iter()
+                .map(|it| relabelled(trial, &it.to_string()))
+                .collect(),
             known_bug: None,
             oracle_suspect,
             laws: verdict.laws,
@@ -181,7 +186,7 @@ fn merge_result(trial: &Trial, outcome: Option<&Outcome>) -> MergeResult {
     MergeResult {
         clean: Some(outcome.is_clean()),
         conflicts: conflicts.collect(),
-        tree_digest: Some(outcome.tree.to_string()),
+        tree_digest: outcome.merged_tree().map(|tree| tree.to_string()),
         conflict_messages: outcome.messages.iter().map(|it| relabelled(trial, it)).collect(),
         details: serde_json::Map::new(),
     }

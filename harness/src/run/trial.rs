@@ -78,6 +78,14 @@ impl Fixture {
         }
     }
 
+    /// Fails if a version that a merge may need cannot be read.
+    pub fn read_changed_files(&self, store: &Store) -> Result<()> {
+        let differences = self.ancestry.tree.differences(store, &self.trees)?.into_iter();
+        let versions =
+            differences.flat_map(|(_, base, sides)| sides.into_iter().chain([base.entry()]));
+        versions.flatten().try_for_each(|entry| store.content(entry).map(drop))
+    }
+
     pub fn merge<'a>(&'a self, store: &'a Store) -> Merge<'a> {
         Merge { store, ancestry: &self.ancestry, trees: self.trees, labels: &self.labels }
     }

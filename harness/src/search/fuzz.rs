@@ -98,7 +98,8 @@ impl<'a> Fuzzer<'a> {
                 observe(executor, seed, &corpus, start + part.start..start + part.end)
             };
             let mut failures = Vec::new();
-            // Past the cutoff a batch is empty at once, and the other threads' may still hold a failure.
+            // Past the cutoff a batch is empty at once, and the other threads' may still hold a
+            // failure.
             in_order(length, self.jobs, Batching::Timed, work, |observations| {
                 observations.into_iter().for_each(|it| self.learn(it, &mut failures));
                 observer(self.progress, &self.groups)

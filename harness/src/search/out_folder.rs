@@ -13,6 +13,7 @@ use super::fuzz::GRACE;
 use super::{Category, Group, Groups, Progress, Saved, Specimen, Symptom};
 use crate::case::Direction;
 use crate::report::row::Row;
+use crate::report::summary::Allowed;
 use crate::report::text::one_line;
 use crate::run::{Runner, Slot};
 use crate::source::user_cases;
@@ -158,11 +159,13 @@ impl SearchReport {
         self.groups.iter().flat_map(|found| &found.rows)
     }
 
-    /// Whether the engine was wrong or the harness failed.
-    pub fn failed(&self, allow_known_bugs: bool) -> bool {
-        self.groups.iter().any(|found| {
-            found.symptom.category <= Category::HarnessError
-                && !(allow_known_bugs && found.known_bug.is_some())
+    /// Whether the engine was wrong, the harness failed or the judge could not decide.
+    pub fn failed(&self, allowed: Allowed) -> bool {
+        self.groups.iter().any(|found| match found.symptom.category {
+            Category::Wrong => !(allowed.known_bugs && found.known_bug.is_some()),
+            Category::HarnessError => true,
+            Category::Undecided => !allowed.undecided,
+            Category::OracleSuspect | Category::FalseConflict | Category::MissedConflict => false,
         })
     }
 }
@@ -204,6 +207,7 @@ impl GroupReport {
             Category::Wrong if self.known_bug.is_some() => "Known bugs",
             Category::Wrong => "New bugs",
             Category::HarnessError => "Harness errors",
+            Category::Undecided => "Undecided",
             Category::OracleSuspect => "Faults of Git, the oracle",
             Category::FalseConflict => "Not wrong: conflicts where Git is clean",
             Category::MissedConflict => "Not wrong: clean where Git conflicts",

@@ -18,6 +18,7 @@ const WORDS_KEPT: usize = 14;
 pub enum Category {
     Wrong,
     HarnessError,
+    Undecided,
     /// Git, as the oracle, lost work or died.
     OracleSuspect,
     FalseConflict,
@@ -50,12 +51,15 @@ impl Symptom {
             (Class::EngineWrong, _) => {
                 // Shrinking keeps no expectation, so a broken law is the better handle.
                 let is_handle = |reason: &&Reason| {
-                    verdict.findings.is_empty() || !matches!(reason, Reason::Expectation { .. })
+                    verdict.findings().is_empty() || !matches!(reason, Reason::Expectation { .. })
                 };
                 all(
                     Category::Wrong,
                     &Vec::from_iter(verdict.reasons.iter().filter(is_handle).cloned()),
                 )
+            }
+            _ if Reason::are_undecided(&verdict.reasons) => {
+                all(Category::Undecided, &verdict.reasons)
             }
             (_, Err(Failure::Engine(cause))) => {
                 all(Category::OracleSuspect, &[Reason::EngineError(cause.clone())])
@@ -109,10 +113,10 @@ impl Symptom {
                 git.suspicions.iter().map(|it| format!("in Git's result, {it}")).collect()
             }
             (Category::OracleSuspect, Err(failure)) => vec![failure.to_string()],
-            _ if verdict.findings.is_empty() => {
+            _ if verdict.findings().is_empty() => {
                 verdict.reasons.iter().map(Reason::to_string).collect()
             }
-            _ => verdict.findings.iter().map(ToString::to_string).collect(),
+            _ => verdict.findings().iter().map(ToString::to_string).collect(),
         }
     }
 }

@@ -71,6 +71,17 @@ fn libgit2s_index_reaches_the_judge_as_it_is() {
 }
 
 #[test]
+#[cfg(feature = "libgit2")]
+fn libgit2_gives_its_stages_and_the_file_that_a_checkout_shows() {
+    let fixture = Fixture::new(HashKind::Sha1);
+    let outcome = fixture.merge(&*open("libgit2"), &fixture.edits(TOP, RIVAL)).unwrap();
+    let (path, stages) = outcome.stages.first_key_value().unwrap();
+    let texts = stages.versions().map(|it| fixture.repo.store().content(it.unwrap()).unwrap());
+    assert_eq!(texts.each_ref().map(|it| &it[..]), [BASE, TOP, RIVAL].map(str::as_bytes));
+    assert!(fixture.text(&outcome, &path.to_string()).contains("top\n=======\nrival\n"));
+}
+
+#[test]
 fn a_driver_may_name_a_file_in_the_current_directory() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("merge.sh"), r#"git merge-file "$@""#).unwrap();

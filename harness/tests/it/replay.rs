@@ -102,7 +102,8 @@ fn assert_repro_runs(project: &Project, row: &serde_json::Value) {
     }
 }
 
-/// Each file's bytes and time. Git and libgit2 renew the time of an object that a merge makes again.
+/// Each file's bytes and time. Git and libgit2 renew the time of an object that a merge makes
+/// again.
 fn snapshot(folder: &Path, files: &mut BTreeMap<PathBuf, (Option<SystemTime>, Vec<u8>)>) {
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();

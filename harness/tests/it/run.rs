@@ -184,7 +184,7 @@ fn resume_completes_a_torn_run_and_refuses_another_binary() {
 }
 
 #[test]
-fn a_merge_on_which_git_dies_is_one_row() {
+fn a_merge_on_which_git_dies_is_judged_by_the_laws_alone() {
     let folder = tempdir().unwrap();
     let before = run(folder.path(), &[&SOME_CASES[..], &["--keep-equal"]].concat()).rows();
     let sides = ["ours", "theirs"]
@@ -195,11 +195,12 @@ fn a_merge_on_which_git_dies_is_one_row() {
     );
     let dying = program(folder.path(), "dying-git", &format!("ulimit -c 0; {script}"));
     let after =
-        run(folder.path(), &[&SOME_CASES[..], &["--git-bin", &dying]].concat()).exits(1).rows();
+        run(folder.path(), &[&SOME_CASES[..], &["--git-bin", &dying]].concat()).exits(0).rows();
     let changed: Vec<_> =
-        (0..before.len()).filter(|at| before[*at]["class"] != after[*at]["class"]).collect();
+        (0..before.len()).filter(|at| before[*at]["reasons"] != after[*at]["reasons"]).collect();
     assert_eq!(changed, [20]);
-    assert_eq!(after[20]["class"], "harness-error");
+    assert_eq!(after[20]["class"], "differs-but-valid");
+    assert_eq!(after[20]["reasons"][0], "git_gave_no_result");
 }
 
 #[test]
@@ -243,7 +244,7 @@ fn ctrl_c_leaves_whole_rows_and_no_child() {
         "--jobs",
         "1",
         "--engine",
-        &format!("driver:{driver} %A"),
+        &format!("driver:{driver} %A %O %B"),
     ]);
     let rows = folder.path().join("rows.jsonl");
     let mut child = command.stdout(fs::File::create(&rows).unwrap()).spawn().unwrap();
@@ -269,15 +270,18 @@ fn ctrl_c_leaves_whole_rows_and_no_child() {
 fn an_engine_whose_rows_are_all_there_is_not_run_again() {
     let folder = with_scenario("far.toml");
     let calls = folder.path().join("calls");
-    let driver =
-        program(folder.path(), "driver", &format!("echo called >>'{}'; exit 1", calls.display()));
+    let driver = program(
+        folder.path(),
+        "driver",
+        &format!("echo called >>'{}'; git merge-file \"$@\"", calls.display()),
+    );
     let first = [
         "--scenarios",
         "far.toml",
         "--resume",
         "run.jsonl",
         "--engine",
-        &format!("driver:{driver} %A"),
+        &format!("driver:{driver} %A %O %B"),
     ];
     run(folder.path(), &first).exits(0);
     fs::remove_file(&calls).unwrap();

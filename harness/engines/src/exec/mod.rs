@@ -2,8 +2,9 @@
 
 mod pool;
 pub mod protocol;
+mod stages;
 
-use mergeproof_core::{ConflictView, Error, Failure, Identity, Outcome, Result, Trace};
+use mergeproof_core::{ConflictView, Error, Failure, Identity, Outcome, Result, Stages, Trace};
 use mergeproof_host::process::outside_repository;
 pub(crate) use pool::Pool;
 
@@ -81,9 +82,12 @@ fn complete(input: &MergeInput, outcome: Outcome) -> Result<Outcome, Failure> {
     };
     let shown = match outcome.view {
         ConflictView::Separate(tree) => check(tree),
-        ConflictView::InResult | ConflictView::Unavailable => Ok(()),
+        _ => Ok(()),
     };
-    let checked = shown.and_then(|()| check(outcome.tree));
+    let mut staged = outcome.stages.values().flat_map(Stages::versions).flatten();
+    let checked = shown
+        .and_then(|()| check(outcome.tree))
+        .and_then(|()| staged.try_for_each(|entry| store.content(entry).map(drop)));
     checked.map_err(|error| Failure::Engine(format!("incomplete result: {error}")))?;
     Ok(outcome)
 }

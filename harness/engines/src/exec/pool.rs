@@ -86,7 +86,7 @@ impl Pool {
                 Failure::Engine(broken.cause)
             })?;
         let accepted = match reply.id == id {
-            true => reply.accept(input.repo.store(), trace),
+            true => reply.accept(input.repo.store(), input.ours, trace),
             false => Err("its id is not the request's".to_owned()),
         };
         let result = accepted.map_err(|why| Failure::Engine(format!("malformed reply: {why}")))?;

@@ -11,6 +11,7 @@ use mergeproof_core::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::stages::StagedPath;
 use crate::{Attempt, Capabilities, MergeInput, Script};
 
 pub const VERSION: u32 = 1;
@@ -72,13 +73,14 @@ pub struct Request {
     pub script: Option<(Script, BTreeMap<String, Id>)>,
 }
 
-/// Answers a request with exactly one of `tree`, `error`, `unsupported` and `setup_failed`.
+/// Answers a request with a result, which is a `tree`, `conflicts` or both, or else with one of
+/// `error`, `unsupported` and `setup_failed`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reply {
     /// The request's.
     pub id: u64,
-    /// The result, conflicted files included.
+    /// The result, conflicted files included. An engine that stops at its conflicts has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tree: Option<Id>,
     /// The engine failed on valid input, which makes the row wrong.
@@ -95,6 +97,10 @@ pub struct Reply {
     pub conflicts: Vec<Conflict>,
     #[serde(default)]
     pub conflicted_files: ConflictedFiles,
+    /// The versions that the engine keeps for its conflicts, if it keeps them as data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stages: Vec<StagedPath>,
+
     /// Objects of the result that were not written to the repository.
     #[serde(default)]
     pub objects: Vec<Object>,
@@ -119,6 +125,15 @@ pub struct Conflict {
 pub enum TreePath {
     Text(String),
     Bytes(Vec<u8>),
+}
+
+impl From<TreePath> for BString {
+    fn from(path: TreePath) -> Self {
+        match path {
+            TreePath::Text(text) => text.into(),
+            TreePath::Bytes(bytes) => bytes.into(),
+        }
+    }
 }
 
 /// Where the conflicted files are, as a person would be shown them.
@@ -210,10 +225,11 @@ impl Reply {
         let conflict =
             |(path, kinds): (BString, _)| Conflict { path: TreePath::Bytes(path.into()), kinds };
         Self {
-            tree: Some(Id(outcome.tree)),
+            tree: outcome.merged_tree().map(Id),
+            stages: outcome.stages.into_iter().map(StagedPath::from).collect(),
             conflicts: outcome.conflicts.into_iter().map(conflict).collect(),
             conflicted_files: match outcome.view {
-                ConflictView::InResult => ConflictedFiles::InResult,
+                ConflictView::InResult | ConflictView::NothingMerged => ConflictedFiles::InResult,
                 ConflictView::Separate(tree) => ConflictedFiles::Separate(Id(tree)),
                 ConflictView::Unavailable => ConflictedFiles::Unavailable,
             },
@@ -222,20 +238,25 @@ impl Reply {
         }
     }
 
-    /// Moves the objects into `store`. The outer error says how the reply is malformed.
+    /// Moves the objects into `store`, which has the commit `ours`. The outer error says how the
+    /// reply is malformed.
     pub(super) fn accept(
         self,
         store: &Store,
+        ours: ObjectId,
         trace: &mut Trace,
     ) -> Result<Result<Outcome, Failure>, String> {
         *trace = self.trace;
         let tree = match (self.tree, self.error, self.unsupported, self.setup_failed) {
             (Some(tree), None, None, None) => tree.0,
+            (None, None, None, None) if !self.conflicts.is_empty() => {
+                store.commit(ours).map_err(|error| error.to_string())?.tree
+            }
             (None, Some(why), None, None) => return Ok(Err(Failure::Engine(why))),
             (None, None, Some(why), None) => return Ok(Err(Failure::Unsupported(why))),
             (None, None, None, Some(why)) => return Ok(Err(Failure::Setup(why))),
             _ => {
-                return Err("needs exactly one of tree, error, unsupported and setup_failed".into());
+                return Err("needs a tree or conflicts, or else exactly one of error, unsupported and setup_failed".into());
             }
         };
         for object in self.objects {
@@ -248,13 +269,18 @@ impl Reply {
         }
         let mut outcome = Outcome { messages: self.messages, ..Outcome::clean(tree) };
         for Conflict { path, kinds } in self.conflicts {
-            let path = match path {
-                TreePath::Text(text) => text.into(),
-                TreePath::Bytes(bytes) => bytes.into(),
-            };
-            outcome.conflicts.entry(path).or_default().extend(kinds);
+            outcome.conflicts.entry(path.into()).or_default().extend(kinds);
+        }
+        if outcome.is_clean() && !self.stages.is_empty() {
+            return Err("has stages and no conflicts".into());
+        }
+        for staged in self.stages {
+            staged
+                .add_to(&mut outcome.stages, store)
+                .map_err(|error| format!("in its stages, {error}"))?;
         }
         outcome.view = match self.conflicted_files {
+            _ if self.tree.is_none() => ConflictView::NothingMerged,
             ConflictedFiles::InResult => ConflictView::InResult,
             ConflictedFiles::Separate(tree) => ConflictView::Separate(tree.0),
             ConflictedFiles::Unavailable => ConflictView::Unavailable,
@@ -265,7 +291,7 @@ impl Reply {
 
 #[cfg(test)]
 mod tests {
-    use mergeproof_core::{Conflicts, HashKind, Mode};
+    use mergeproof_core::{Conflicts, HashKind, Mode, Stages};
     use proptest::prelude::*;
 
     use super::*;
@@ -278,11 +304,12 @@ mod tests {
             let [theirs, ours] = [(); 2].map(|()| Store::in_memory(HashKind::Sha256));
             let entry = theirs.write_entry(Mode::File, &content).unwrap();
             let tree = theirs.write_tree(&[("f".into(), entry)].into()).unwrap();
-            let outcome = Outcome::new(tree, Conflicts::from([(path.into(), kinds)]));
+            let stages = [("g".into(), Stages { theirs: Some(entry), ..Stages::default() })].into();
+            let outcome = Outcome { stages, ..Outcome::new(tree, Conflicts::from([(path.into(), kinds)])) };
             let line = encode(&Reply::new(1, Ok(outcome.clone()).into(), &theirs)).unwrap();
 
             let reply: Reply = serde_json::from_slice(&line).unwrap();
-            prop_assert_eq!(reply.accept(&ours, &mut Trace::default()), Ok(Ok(outcome)));
+            prop_assert_eq!(reply.accept(&ours, tree, &mut Trace::default()), Ok(Ok(outcome)));
             prop_assert_eq!(ours.entry(tree, b"f").unwrap(), Some(entry));
             prop_assert_eq!(&*ours.content(entry).unwrap(), &content[..]);
         }

@@ -1,4 +1,5 @@
-//! Reads a finished trace: which steps are undone line by line, and how well that fits a stale copy.
+//! Reads a finished trace: which steps are undone line by line, and how well that fits a stale
+//! copy.
 
 use foldhash::HashSet;
 use mergeproof_core::Result;
@@ -122,7 +123,8 @@ fn undo_of(
     if undo.fit == Fit::Hunk && is_most(undo.lost.len() + undo.returned.len(), size) {
         undo.fit = Fit::Commit;
     }
-    // Where both the step and the change are large, as in a lock file, some hunk reverses by chance.
+    // Where both the step and the change are large, as in a lock file, some hunk reverses by
+    // chance.
     if undo.fit == Fit::Hunk
         && (undo.lost.len() + undo.returned.len()) * 4 < size.min(trace.edit.size())
     {

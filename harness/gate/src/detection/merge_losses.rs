@@ -89,7 +89,8 @@ impl<'a> Search<'a> {
         let hunk = |line: &Line| &self.trace.edit.hunks[self.trace.removed_by[&line.number]];
         let texts = self.change.history.texts_of(self.file.target, &undo.lost)?;
         let is_dotted = |three: &[u8]| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']);
-        // On long-lived branches the line that the step replaced is not the one that the branch had.
+        // On long-lived branches the line that the step replaced is not the one that the branch
+        // had.
         let has_rival = |line: &Line| hunk(line).added.iter().any(|l| meant.added.contains(&l.key));
         Ok(both_edited && undo.lost.iter().all(|line| hunk(line).added.is_empty())
             || (both_edited || undo.lost.iter().all(has_rival) && !touch.deleted.is_empty())

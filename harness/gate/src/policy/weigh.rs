@@ -43,7 +43,8 @@ pub struct Policy<'a> {
     lone_paths: HashSet<&'a BString>,
     /// Whether each file that undoes something does nothing else.
     only_rewinds: bool,
-    /// Whether one landing did work on all of them. Only a stale tree undoes scattered ones at once.
+    /// Whether one landing did work on all of them. Only a stale tree undoes scattered ones at
+    /// once.
     undoes_one_job: bool,
     /// By a landing's position.
     overlaps: HashMap<usize, Overlap>,

@@ -32,15 +32,50 @@ pub fn first_flaw(lines: &Lines, algorithm: Algorithm) -> Option<Flaw> {
     (!ordered).then_some(Flaw::LinesReordered)
 }
 
-/// Whether some line's count is one that no diff3 can give, however it aligns the texts.
-pub fn beyond_any_alignment(lines: &Lines) -> bool {
-    let [base, ours, theirs, found] =
-        [&lines.base, &lines.sides[0], &lines.sides[1], &lines.result]
-            .map(|text| lines.tally(text));
+/// Whether the counts are ones that no diff3 can give, however it aligns the texts. `settled` is
+/// the result with every hunk settled for ours, and for theirs; a clean result is given twice.
+pub fn are_impossible(lines: &Lines, settled: [&Lines; 2]) -> bool {
+    let diffs = [Algorithm::Histogram, Algorithm::Myers].map(|algorithm| lines.diffs(algorithm));
+    // No real diff is longer than both of these.
+    let most = |side: usize, count: fn(&Diff) -> u32| {
+        diffs.iter().map(|it| count(&it[side]) as usize).max().unwrap_or(0)
+    };
+    let [added, removed] = [Diff::count_additions, Diff::count_removals]
+        .map(|count| [0, 1].map(|side| most(side, count)));
+    let strays_from_side = |side: usize| {
+        let [own, found] =
+            [&settled[side].sides[side], &settled[side].result].map(|it| settled[side].tally(it));
+        excess(&own, &found) > removed[1 - side] || excess(&found, &own) > added[1 - side]
+    };
+    let [base, ours, theirs, found] = settled[0].four().map(|text| settled[0].tally(text));
+    let sum =
+        |one: &[usize], other: &[usize]| Vec::from_iter(one.iter().zip(other).map(|(a, b)| a + b));
+    let (supplied, used) = (sum(&ours, &theirs), sum(&base, &found));
+    let is_new = |line: usize| base[line] == 0;
+    // Both sides' changes add up, but for those that both made.
+    let misses_the_sum = excess(&supplied, &used) > added[0].min(added[1])
+        || excess(&used, &supplied) > removed[0].min(removed[1]);
+    let is_clean = std::ptr::eq(settled[0], settled[1]);
+    strays_from_side(0)
+        || strays_from_side(1)
+        || (is_clean && misses_the_sum)
+        || (0..found.len())
+            .any(|line| found[line] > supplied[line] || (is_new(line) && found[line] < ours[line]))
+}
+
+/// Whether a result without hunks has a line more often than both sides together, or lacks one that
+/// a side wrote. This needs no diff.
+pub fn has_foreign_or_lacks_new(lines: &Lines) -> bool {
+    let [base, ours, theirs, found] = lines.four().map(|text| lines.tally(text));
     (0..found.len()).any(|line| {
-        let least = ours[line].max(theirs[line]).saturating_sub(base[line]);
-        !(least..=ours[line] + theirs[line]).contains(&found[line])
+        found[line] > ours[line] + theirs[line]
+            || (base[line] == 0 && found[line] < ours[line].max(theirs[line]))
     })
+}
+
+/// How many more lines `one` has than `other`, over all distinct lines.
+fn excess(one: &[usize], other: &[usize]) -> usize {
+    one.iter().zip(other).map(|(one, other)| one.saturating_sub(*other)).sum()
 }
 
 /// A side's lines, without those of the base that the other side removed.

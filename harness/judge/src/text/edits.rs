@@ -1,9 +1,9 @@
 //! Texts as numbered lines, and each side's edits to them.
 
-use bstr::{BString, ByteSlice};
-use imara_diff::{Algorithm, Diff, Hunk, Interner, Token};
+use bstr::BString;
+use imara_diff::{Algorithm, Diff, Hunk, Interner, NoSliderHeuristic, Token};
 
-use super::Texts;
+use super::{Texts, markup};
 
 /// Equal lines have equal tokens.
 pub struct Lines<'a> {
@@ -29,6 +29,11 @@ impl<'a> Lines<'a> {
         self.interner[token]
     }
 
+    /// Base, ours, theirs and the result.
+    pub fn four(&self) -> [&[Token]; 4] {
+        [&self.base, &self.sides[0], &self.sides[1], &self.result]
+    }
+
     pub fn named(&self, index: usize) -> BString {
         self.text(Token(index as u32)).into()
     }
@@ -46,6 +51,31 @@ impl<'a> Lines<'a> {
             diff.compute_with(algorithm, &self.base, side, self.interner.num_tokens());
             diff
         })
+    }
+
+    /// With each hunk slid down as far as equal lines allow, as Git does.
+    pub fn slid_diffs(&self, algorithm: Algorithm) -> [Diff; 2] {
+        let mut diffs = self.diffs(algorithm);
+        for (diff, side) in diffs.iter_mut().zip(&self.sides) {
+            diff.postprocess_with(&self.base, side, NoSliderHeuristic);
+        }
+        diffs
+    }
+
+    pub fn joined<'t>(&self, tokens: impl IntoIterator<Item = &'t Token>) -> Vec<u8> {
+        bstr::concat(tokens.into_iter().map(|token| self.text(*token)))
+    }
+
+    /// Where a side goes on after the hunk shows it from the line `at`. A marker needs a line of
+    /// its own, so an unfinished last line may be shown finished.
+    pub fn after_showing(&self, side: usize, at: usize, hunk: &markup::Hunk) -> Option<usize> {
+        let shown = &hunk.sides[side];
+        let is_shown = |(own, shown): (&Token, &&[u8])| {
+            let own = self.text(*own);
+            is_shown_as(own, shown) && shown.len() <= own.len() + hunk.line_end.len()
+        };
+        let own = self.sides[side].get(at..at + shown.len())?;
+        own.iter().zip(shown).all(is_shown).then_some(at + shown.len())
     }
 
     pub fn added(&self, side: usize, hunk: &Hunk) -> &[Token] {
@@ -68,24 +98,7 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// The three-way merge, if it is clean and hangs on no choice of alignment: no hunks touch, and
-/// no line that a side adds or removes occurs twice in a text or is moved.
-pub fn merge_beyond_doubt(base: &[u8], sides: [&[u8]; 2]) -> Option<Vec<u8>> {
-    let lines = Lines::new(&Texts { base, sides, result: b"" }, ByteSlice::lines_with_terminator);
-    let hunks = lines.hunks(&lines.diffs(Algorithm::Histogram));
-    let in_base = lines.tally(&lines.base);
-    let (mut merged, mut done) = (Vec::<Token>::new(), None);
-    for (side, hunk) in &hunks {
-        let (start, added) = (hunk.before.start as usize, lines.added(*side, hunk));
-        let ambiguous = added.iter().any(|token| in_base[token.0 as usize] > 0)
-            || lines.removed(hunk).iter().any(|token| in_base[token.0 as usize] > 1);
-        if ambiguous || done.is_some_and(|done| start <= done) {
-            return None;
-        }
-        merged.extend(&lines.base[done.unwrap_or(0)..start]);
-        merged.extend(added);
-        done = Some(hunk.before.end as usize);
-    }
-    merged.extend(&lines.base[done.unwrap_or(0)..]);
-    Some(merged.iter().flat_map(|token| lines.text(*token)).copied().collect())
+pub fn is_shown_as(own: &[u8], shown: &[u8]) -> bool {
+    own == shown
+        || !own.ends_with(b"\n") && matches!(shown.strip_prefix(own), Some(b"\n" | b"\r\n"))
 }

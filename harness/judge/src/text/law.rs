@@ -1,113 +1,151 @@
-//! The law of a clean merge of texts.
+//! The law for texts: outside its hunks a result is the merge, and inside each it has both sides.
 
 use bstr::ByteSlice;
-use foldhash::HashSet;
 use imara_diff::Algorithm;
-use mergeproof_core::is_binary;
 
+use super::chunks::{self, Collide, chunks};
+use super::edits::Lines;
+use super::markup::Markup;
+use super::pairings::Diffs;
 use super::texts::{Texts, bare_lines, lines_without_newline};
-use super::{alignment, counts, markers, words};
-use crate::finding::{Checked, Flaw, Side};
-use crate::text::edits::Lines;
-use crate::text::words::Overlap;
-use crate::three_way::trivial_merge;
+use super::{alignment, counts, diagnosis, walk};
+use crate::allowance::Rule;
+use crate::finding::{Flaw, Side};
+use crate::ruling::Ruling;
 
-/// What an engine must carry over unchanged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    /// Whole lines, with their ends.
-    Lines,
-    /// For an engine that may lay text out anew.
-    Words,
+/// For a result that is reported as clean.
+pub fn check_clean(texts: &Texts) -> Ruling {
+    let (lines, none) = (Lines::new(texts, ByteSlice::lines_with_terminator), &Markup::default());
+    let ruling = explain(texts, &lines, none);
+    if let Some(holds @ Ruling::Holds(_)) = ruling {
+        return holds;
+    }
+    // Appending to an unfinished last line touches that line, and does not rewrite it.
+    if texts.keeps_final_newline()
+        && has_touching_edits(&Lines::new(texts, lines_without_newline), none)
+    {
+        return Ruling::by(Rule::TouchingEdits);
+    }
+    // Some engines also end a line at a CR that no LF follows.
+    if bare_lines(texts.base).any(|line| line.contains(&b'\r')) {
+        let lines = Lines::new(texts, |text| text.split_inclusive(|byte| b"\r\n".contains(byte)));
+        if alignment::exists(&lines, none, Diffs::Sensible) == Some(true) {
+            return Ruling::by(Rule::OtherAlignment);
+        }
+    }
+    ruling.unwrap_or_else(|| diagnosis::of_clean(texts, &lines).into())
 }
 
-/// `contested` is Git's conflicted file, or empty if Git wrote none; `None` if Git was clean.
-pub fn check(texts: &Texts, contested: Option<&[u8]>, unit: Unit) -> Checked {
-    let flaw = match unit {
-        Unit::Lines => {
-            contested.and_then(|git| texts.silent_pick(git)).or_else(|| texts.first_flaw())
-        }
-        Unit::Words => {
-            let overlap = if contested.is_some() { Overlap::Possible } else { Overlap::None };
-            texts.first_flaw().and_then(|_| words::first_flaw(texts, overlap))
-        }
+/// For the file of a conflicted path. `labels` name ours and theirs.
+pub fn check_conflicted(texts: &Texts, labels: &[String; 2]) -> Ruling {
+    let lines = Lines::new(texts, ByteSlice::lines_with_terminator);
+    let markup = Markup::parse(texts.result, &texts.inputs(), labels);
+    let swapped = || {
+        Some(explain(texts, &lines, &markup.theirs_first()?)?.and(Ruling::by(Rule::TheirsFirst)))
     };
-    if flaw.is_none() {
-        return Checked::default();
-    }
-    match texts.is_some_diff3() {
-        Some(true) => Checked::default(),
-        Some(false) => Vec::from_iter(flaw).into(),
-        None if unit == Unit::Words || texts.breaks_every_alignment() => {
-            Vec::from_iter(flaw).into()
-        }
-        None => Checked { flaws: Vec::new(), undecided: true },
+    explain(texts, &lines, &markup)
+        .or_else(swapped)
+        .unwrap_or_else(|| diagnosis::of_conflicted(texts, &lines, &markup).into())
+}
+
+/// Among repeated lines, Git's diff may pair what ours never would. Its merge, being independent,
+/// confirms a text that the laws leave open or that only such a pairing gives.
+pub fn confirmed(
+    ruling: Ruling,
+    texts: &Texts,
+    labels: &[String; 2],
+    by_git: Option<&[u8]>,
+) -> Ruling {
+    let Some(by_git) = by_git.filter(|_| !matches!(ruling, Ruling::Holds(_))) else {
+        return ruling;
+    };
+    let is_a_merge = || {
+        let lines = Lines::new(texts, ByteSlice::lines_with_terminator);
+        let markup = Markup::parse(texts.result, &texts.inputs(), labels);
+        alignment::exists(&lines, &markup, Diffs::Any) == Some(true)
+    };
+    let agrees = read_alike([texts.result, by_git], &texts.inputs(), labels);
+    if agrees && (ruling == Ruling::Undecided || is_a_merge()) {
+        Ruling::by(Rule::RepetitiveAsGit)
+    } else {
+        ruling
     }
 }
 
-impl<'a> Texts<'a> {
-    pub fn inputs(&self) -> [&'a [u8]; 3] {
-        [self.base, self.sides[0], self.sides[1]]
-    }
+/// Whether two texts are the same, or the same conflict in two styles.
+pub fn read_alike(texts: [&[u8]; 2], inputs: &[&[u8]], labels: &[String; 2]) -> bool {
+    let [one, other] = texts.map(|text| Markup::parse(text, inputs, labels));
+    // A hunk may finish the last line in one style and not in another.
+    let agree =
+        |side: &Side| one.settled(*side, None).lines().eq(other.settled(*side, None).lines());
+    texts[0] == texts[1]
+        || !one.hunks.is_empty() && !other.hunks.is_empty() && Side::BOTH.iter().all(agree)
+}
 
-    pub fn has_binary_input(&self) -> bool {
-        self.inputs().into_iter().any(is_binary)
-    }
+/// The flaw of a conflicted file in which a hunk's base section is no run of a base's lines.
+pub fn altered_base(texts: &Texts, bases: &[&[u8]], labels: &[String; 2]) -> Option<Flaw> {
+    let markup = Markup::parse(texts.result, &texts.inputs(), labels);
+    let is_right = |shown: &Vec<&[u8]>| bases.iter().any(|base| diagnosis::is_run_of(base, shown));
+    let mut hunks = markup.hunks.values();
+    hunks
+        .any(|readings| !readings.iter().any(|it| it.base.as_ref().is_none_or(is_right)))
+        .then_some(Flaw::HunkBaseAltered)
+}
 
-    /// Whether a diff3 gives the result under some alignment. `None` if the search gave up.
-    pub fn is_some_diff3(&self) -> Option<bool> {
-        let ending_in = |ends: &'static [u8]| {
-            let lines = Lines::new(self, |text| text.split_inclusive(|byte| ends.contains(byte)));
-            alignment::exists([&lines.base, &lines.sides[0], &lines.sides[1], &lines.result])
-        };
-        // Some engines also end a line at a CR that no LF follows.
-        let has_lone_cr = bare_lines(self.base).any(|line| line.contains(&b'\r'));
-        if has_lone_cr && ending_in(b"\r\n") == Some(true) { Some(true) } else { ending_in(b"\n") }
+/// `None` if the result is certainly no merge.
+fn explain(texts: &Texts, lines: &Lines, markup: &Markup) -> Option<Ruling> {
+    let follows =
+        |chunks: &[_]| walk::reaches_the_end(lines, markup, chunks, Collide::WhenTouching);
+    if follows(&chunks::usual(lines)) {
+        return Some(Ruling::STRICTLY);
     }
+    if markup.hunks.is_empty() && counts::has_foreign_or_lacks_new(lines) {
+        return None;
+    }
+    if alignments(lines).skip(1).any(|diffs| follows(&chunks(lines, &diffs, Collide::WhenTouching)))
+    {
+        return Some(Ruling::by(Rule::OtherAlignment));
+    }
+    if has_touching_edits(lines, markup) {
+        return Some(Ruling::by(Rule::TouchingEdits));
+    }
+    if !markup.is_partial && diagnosis::of_hunks(texts, markup).is_some() {
+        return None;
+    }
+    match alignment::exists(lines, markup, Diffs::Sensible) {
+        Some(true) => Some(Ruling::by(Rule::OtherAlignment)),
+        Some(false) if !markup.is_partial => None,
+        _ => (markup.is_partial || !has_impossible_counts(texts, lines, markup))
+            .then_some(Ruling::Undecided),
+    }
+}
 
-    /// What is wrong under the usual alignments, if something is wrong under each of them.
-    pub fn first_flaw(&self) -> Option<Flaw> {
-        let flaw_among = |lines: Lines| {
-            let flaw = counts::first_flaw(&lines, Algorithm::Histogram)?;
-            counts::first_flaw(&lines, Algorithm::Myers).map(|_| flaw)
-        };
-        let exact = Lines::new(self, lines_without_newline);
-        if flaw_among(exact).is_none() && self.keeps_final_newline() {
-            return None;
-        }
-        Some(flaw_among(Lines::new(self, bare_lines)).unwrap_or(Flaw::LineEndsChanged))
-    }
+/// The diffs that real engines make, the usual one first.
+fn alignments<'l>(lines: &'l Lines) -> impl Iterator<Item = [imara_diff::Diff; 2]> + 'l {
+    let algorithms = [Algorithm::Histogram, Algorithm::Myers].into_iter();
+    algorithms.clone().map(|it| lines.slid_diffs(it)).chain(algorithms.map(|it| lines.diffs(it)))
+}
 
-    /// A line that a side wrote, that the base never had and that the result lacks.
-    pub fn new_line_missing(&self) -> Option<Flaw> {
-        let known: HashSet<&[u8]> = bare_lines(self.base).chain(bare_lines(self.result)).collect();
-        let missing =
-            self.sides.into_iter().flat_map(bare_lines).find(|line| !known.contains(line));
-        missing.map(|line| Flaw::LineDropped(line.into()))
-    }
+fn has_touching_edits(lines: &Lines, markup: &Markup) -> bool {
+    let collide = Collide::WhenOverlapping;
+    alignments(lines)
+        .any(|diffs| walk::reaches_the_end(lines, markup, &chunks(lines, &diffs, collide), collide))
+}
 
-    fn breaks_every_alignment(&self) -> bool {
-        counts::beyond_any_alignment(&Lines::new(self, ByteSlice::lines_with_terminator))
+fn has_impossible_counts(texts: &Texts, lines: &Lines, markup: &Markup) -> bool {
+    if markup.hunks.is_empty() {
+        return counts::are_impossible(lines, [lines; 2]);
     }
-
-    fn keeps_final_newline(&self) -> bool {
-        let open = |text: &[u8]| text.last().is_some_and(|byte| *byte != b'\n');
-        let expected = trivial_merge(open(self.base), self.sides.map(open));
-        self.result.is_empty() || expected == Some(open(self.result))
-    }
-
-    /// Whether the result is one side, or Git's file with every conflict settled for one side.
-    fn silent_pick(&self, git: &[u8]) -> Option<Flaw> {
-        let won = |side: &Side| {
-            self.result == self.sides[side.index()]
-                || markers::settled_for(*side, git).is_some_and(|text| text == self.result)
-        };
-        Side::BOTH.into_iter().find(won).map(|winner| Flaw::SilentPick(winner.other()))
-    }
+    let settled = Side::BOTH.map(|side| markup.settled(side, None));
+    let settled = settled
+        .each_ref()
+        .map(|result| Lines::new(&Texts { result, ..*texts }, lines_without_newline));
+    counts::are_impossible(lines, settled.each_ref())
 }
 
 #[cfg(test)]
 mod tests {
+    use gix::merge::blob::builtin_driver::text::{Conflict, ConflictStyle};
     use gix::merge::blob::{Resolution, builtin_driver};
     use proptest::prelude::*;
 
@@ -117,8 +155,13 @@ mod tests {
         let lines = |text: &str| text.split(' ').flat_map(|line| [line, "\n"]).collect::<String>();
         let [base, ours, theirs, result] = [base, sides[0], sides[1], result].map(lines);
         let sides = [ours.as_bytes(), theirs.as_bytes()];
-        check(&Texts { base: base.as_bytes(), sides, result: result.as_bytes() }, None, Unit::Lines)
-            .flaws
+        match check_clean(&Texts { base: base.as_bytes(), sides, result: result.as_bytes() }) {
+            Ruling::Broken(flaws) => flaws,
+            ruling => {
+                assert_ne!(ruling, Ruling::Undecided);
+                Vec::new()
+            }
+        }
     }
 
     #[test]
@@ -167,25 +210,21 @@ mod tests {
         #![proptest_config(mergeproof_core::seeded(4000))]
 
         #[test]
-        fn a_real_merge_passes_and_its_conflicts_settle_for_either_side(
+        fn a_real_merge_passes_in_every_style(
             [base, ours, theirs] in inputs(),
             diff_algorithm in prop::sample::select(vec![Algorithm::Myers, Algorithm::Histogram]),
+            style in prop::sample::select(vec![ConflictStyle::Merge, ConflictStyle::Diff3, ConflictStyle::ZealousDiff3]),
         ) {
-            let merge = |conflict| {
-                let options = builtin_driver::text::Options { diff_algorithm, conflict };
-                let (mut merged, mut scratch) = Default::default();
-                let labels = Default::default();
-                let resolution = builtin_driver::text(&mut merged, &mut scratch, labels, &ours, &base, &theirs, options);
-                (resolution, merged)
+            let conflict = Conflict::Keep { style, marker_size: 7.try_into().unwrap() };
+            let options = builtin_driver::text::Options { diff_algorithm, conflict };
+            let (mut merged, mut scratch, labels) = Default::default();
+            let resolution = builtin_driver::text(&mut merged, &mut scratch, labels, &ours, &base, &theirs, options);
+            let texts = Texts { base: &base, sides: [&ours, &theirs], result: &merged };
+            let ruling = match resolution {
+                Resolution::Conflict => check_conflicted(&texts, &["ours".into(), "theirs".into()]),
+                _ => check_clean(&texts),
             };
-            let (resolution, merged) = merge(Default::default());
-            if resolution == Resolution::Conflict {
-                let [first, second] = Side::BOTH.map(|side| markers::settled_for(side, &merged).unwrap());
-                prop_assert!(first != second && !first.contains(&b'<') && !second.contains(&b'='));
-            } else {
-                let texts = Texts { base: &base, sides: [&ours, &theirs], result: &merged };
-                prop_assert_eq!(check(&texts, Some(b""), Unit::Lines).flaws, []);
-            }
+            prop_assert!(matches!(ruling, Ruling::Holds(_)), "{ruling:?} {}", merged.as_bstr());
         }
     }
 }

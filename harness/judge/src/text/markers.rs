@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use mergeproof_core::{Mode, is_binary};
 
 use super::bare_lines;
-use crate::finding::{Flaw, Side};
+use crate::finding::Flaw;
 
 const OPEN: &str = "<<<<<<<";
 const BASE: &str = "|||||||";
@@ -22,14 +22,9 @@ pub fn committed(inputs: &[&[u8]], result: &[u8], mode: Mode) -> Option<Flaw> {
     })
 }
 
-/// The flaw of a conflicted file in which a marker follows an input's unfinished last line.
+/// The flaw of a conflicted file in which a marker follows content on its line.
 pub fn glued(inputs: &[&[u8]], shown: &[u8]) -> Option<Flaw> {
-    let unfinished = inputs.iter().filter_map(|input| input.rsplit_str("\n").next());
-    let unfinished: Vec<&[u8]> = unfinished.filter(|line| !line.is_empty()).collect();
-    let is_glued = |line: &&[u8]| {
-        let mut rests = unfinished.iter().filter_map(|start| line.strip_prefix(*start));
-        rests.any(|rest| ALL.iter().any(|marker| rest.starts_with_str(marker)))
-    };
+    let is_glued = |line: &&[u8]| !ALL.iter().any(|marker| line.starts_with_str(marker));
     let line = new_lines_with(&ALL, inputs, shown).into_iter().find(is_glued)?;
     Some(Flaw::MarkersGlued(line.into()))
 }
@@ -42,25 +37,13 @@ pub fn break_crlf(inputs: &[&[u8]], shown: &[u8]) -> bool {
         && shown.lines_with_terminator().any(opens_with_lf)
 }
 
-/// Git's conflicted file with each conflict replaced by one side. `None` if it has no conflict.
-pub fn settled_for(winner: Side, conflicted: &[u8]) -> Option<Vec<u8>> {
-    let (mut settled, mut within, mut any) = (Vec::new(), None, false);
-    for line in conflicted.lines_with_terminator() {
-        match within {
-            None if line.starts_with_str(OPEN) => (within, any) = (Some(Side::Ours), true),
-            Some(Side::Ours) if line.trim_ascii_end() == MIDDLE.as_bytes() => {
-                within = Some(Side::Theirs)
-            }
-            Some(Side::Theirs) if line.starts_with_str(CLOSE) => within = None,
-            Some(side) if side != winner => {}
-            _ => settled.extend_from_slice(line),
-        }
-    }
-    any.then_some(settled)
-}
-
 fn new_lines_with<'a>(markers: &[&str], inputs: &[&[u8]], text: &'a [u8]) -> Vec<&'a [u8]> {
-    let marked = |text: &[u8]| markers.iter().any(|marker| text.contains_str(marker));
+    let marked = |text: &[u8]| {
+        markers.iter().any(|marker| {
+            let mut starts = memchr::memchr_iter(marker.as_bytes()[0], text);
+            starts.any(|at| text[at..].starts_with(marker.as_bytes()))
+        })
+    };
     if !marked(text) {
         return Vec::new();
     }

@@ -1,18 +1,23 @@
-//! Whether a text is a merge of three others.
+//! Whether a text, with or without conflict markers, is a merge of three others.
 //!
-//! Counting lines finds and names a flaw, but only for the diff alignments that we compute. So
-//! before it accuses, the judge searches other alignments for one that gives the result.
+//! A result must follow the edits of the usual diff (`walk`). Before it accuses, the judge searches
+//! the other alignments that a real diff could choose (`alignment`). Counting lines then names the
+//! flaw (`diagnosis`).
 
 mod alignment;
+mod chunks;
 mod counts;
+mod diagnosis;
 mod edits;
 mod law;
 pub mod markers;
+pub mod markup;
 mod pairings;
 mod texts;
 pub mod union;
-mod words;
+mod walk;
+pub mod words;
 
-pub use edits::merge_beyond_doubt;
-pub use law::{Unit, check};
+pub use chunks::{merge_beyond_doubt, merge_with_markers};
+pub use law::{altered_base, check_clean, check_conflicted, confirmed, read_alike};
 pub use texts::{Texts, bare_lines, line_set};

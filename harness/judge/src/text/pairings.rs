@@ -13,6 +13,13 @@ const CELL_LIMIT: usize = 4 << 20;
 /// A line of the base and a line of the side.
 type Place = (usize, usize);
 
+/// The diffs that a search considers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Diffs {
+    Sensible,
+    Any,
+}
+
 /// Allows each alignment that keeps as many lines as a histogram diff does, which includes every
 /// shortest one, and also pairs the runs around unique lines, as patience diffs do.
 pub struct Pairings {
@@ -29,13 +36,14 @@ struct Lengths {
 }
 
 impl Pairings {
-    pub fn new(base: &[Token], side: &[Token]) -> Self {
+    pub fn new(base: &[Token], side: &[Token], diffs: Diffs) -> Self {
         let reversed = |text: &[Token]| text.iter().rev().copied().collect::<Vec<_>>();
-        let lengths = (base.len() * side.len() <= CELL_LIMIT).then(|| Lengths {
-            before: common_lengths(base, side),
-            after: common_lengths(&reversed(base), &reversed(side)),
-            enough: kept_by_histogram(base, side),
-        });
+        let lengths =
+            (diffs == Diffs::Sensible && base.len() * side.len() <= CELL_LIMIT).then(|| Lengths {
+                before: common_lengths(base, side),
+                after: common_lengths(&reversed(base), &reversed(side)),
+                enough: kept_by_histogram(base, side),
+            });
         let mut pairings = Self { lengths, detours: HashSet::default() };
         let mut detours = runs_around_unique_lines(base, side);
         detours.retain(|place| !pairings.can_pair(*place));

@@ -5,11 +5,25 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
+use crate::three_way::trivial_merge;
+
 #[derive(Clone, Copy)]
 pub struct Texts<'a> {
     pub base: &'a [u8],
     pub sides: [&'a [u8]; 2],
     pub result: &'a [u8],
+}
+
+impl<'a> Texts<'a> {
+    pub fn inputs(&self) -> [&'a [u8]; 3] {
+        [self.base, self.sides[0], self.sides[1]]
+    }
+
+    pub fn keeps_final_newline(&self) -> bool {
+        let open = |text: &[u8]| text.last().is_some_and(|byte| *byte != b'\n');
+        self.result.is_empty()
+            || trivial_merge(open(self.base), self.sides.map(open)) == Some(open(self.result))
+    }
 }
 
 /// A carriage return stays, and an unfinished last line equals a finished one.

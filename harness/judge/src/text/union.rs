@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use imara_diff::Token;
+use imara_diff::{Algorithm, Token};
 
 use super::alignment::Four;
 use super::counts::is_subsequence;
@@ -18,11 +18,16 @@ use crate::three_way::trivial_merge;
 
 pub fn first_flaw(texts: &Texts) -> Option<Flaw> {
     let lines = Lines::new(texts, lines_without_newline);
-    let whole: Four = [&lines.base, &lines.sides[0], &lines.sides[1], &lines.result];
-    alignment::parts(whole).find_map(|part| flaw_in(&lines, part))
+    let diffs = [Algorithm::Histogram, Algorithm::Myers].map(|algorithm| lines.diffs(algorithm));
+    let hunks = Vec::from_iter(diffs.iter().flat_map(|diffs| lines.hunks(diffs)));
+    let removals = lines.tally(hunks.iter().flat_map(|(_, hunk)| lines.removed(hunk)));
+    let is_finished = |text: &[u8]| text.last().is_none_or(|byte| *byte == b'\n');
+    let is_cut = texts.sides.into_iter().all(is_finished) && !is_finished(texts.result);
+    let flaw = alignment::parts(lines.four()).find_map(|part| flaw_in(&lines, part, &removals));
+    flaw.or(is_cut.then_some(Flaw::LineEndsChanged))
 }
 
-fn flaw_in(lines: &Lines, part: Four) -> Option<Flaw> {
+fn flaw_in(lines: &Lines, part: Four, removals: &[usize]) -> Option<Flaw> {
     let [base, ours, theirs, result] = part;
     let settled = trivial_merge(base, [ours, theirs]);
     let mut counts: BTreeMap<u32, [usize; 4]> = BTreeMap::new();
@@ -45,9 +50,12 @@ fn flaw_in(lines: &Lines, part: Four) -> Option<Flaw> {
         };
         return Some(flaw(lines.named(line as usize)));
     }
-    let keeps_order = |side: &[Token]| {
-        is_subsequence(side.iter().copied().filter(|token| counts[&token.0][0] == 0), result)
+    let stays = |token: &Token| match counts[&token.0] {
+        [0, ..] => true,
+        [1, 1, 1, _] => removals[token.0 as usize] == 0,
+        _ => false,
     };
+    let keeps_order = |side: &[Token]| is_subsequence(side.iter().copied().filter(stays), result);
     let ordered = settled.map_or(keeps_order(ours) && keeps_order(theirs), |side| side == result);
     (!ordered).then_some(Flaw::LinesReordered)
 }
@@ -81,6 +89,7 @@ mod tests {
             ("PQaRRc1234567xz", Flaw::LineDoubled("R".into())),
             ("PQaR!c1234567xz", Flaw::LineInvented("!".into())),
             ("QPaRc1234567xz", Flaw::LinesReordered),
+            ("PQaRc2134567xz", Flaw::LinesReordered),
             ("PQaRc1234567zx", Flaw::LinesReordered),
         ] {
             assert_eq!(flaw(result), Some(expected), "{result}");

@@ -1,11 +1,11 @@
 //! The law for engines that merge by syntax: layout and order are theirs, the words are not.
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use imara_diff::Algorithm;
 
-use super::Texts;
 use super::edits::Lines;
+use super::{Texts, chunks};
 use crate::finding::{Flaw, Side};
 
 /// Separators, brackets and quotes, which a formatter adds and drops.
@@ -14,7 +14,7 @@ const LAYOUT: &[u8] = b",;()[]{}\"'";
 /// Whether the sides' edits may touch. If they do not, they share only whole lines, such as an
 /// import that both added.
 #[derive(Clone, Copy)]
-pub enum Overlap {
+enum Overlap {
     Possible,
     None,
 }
@@ -46,8 +46,17 @@ impl Count {
     }
 }
 
-pub fn first_flaw(texts: &Texts, overlap: Overlap) -> Option<Flaw> {
+/// The flaw of a conflicted file that lacks a word which a side wrote and the base never had.
+pub fn missing_from_conflict(texts: &Texts) -> Option<Flaw> {
+    let known: HashSet<&[u8]> = words(texts.base).chain(words(texts.result)).collect();
+    let is_lost = |side: &Side| words(texts.sides[side.index()]).any(|word| !known.contains(word));
+    Side::BOTH.into_iter().find(is_lost).map(Flaw::ConflictLosesContent)
+}
+
+pub fn first_flaw(texts: &Texts) -> Option<Flaw> {
     let lines = Lines::new(texts, ByteSlice::lines_with_terminator);
+    let conflicts = chunks::usual(&lines).iter().any(|chunk| chunk.conflicts(&lines));
+    let overlap = if conflicts { Overlap::Possible } else { Overlap::None };
     let mut counts: HashMap<&[u8], Count> = HashMap::default();
     words(texts.base).for_each(|word| counts.entry(word).or_default().base += 1);
     words(texts.result).for_each(|word| counts.entry(word).or_default().result += 1);

@@ -152,7 +152,8 @@ impl Cli<'_> {
     /// Fails only if the command hangs or floods its output.
     pub fn attempt(&self, folder: &Path, args: &[&str]) -> Result<Reply, Failure> {
         let mut command = self.program.command(&self.program.bin, &self.remote);
-        // Cases already run side by side, and a pool for each core costs more than a command's work.
+        // Cases already run side by side, and a pool for each core costs more than a command's
+        // work.
         command.env("TOKIO_WORKER_THREADS", "1").env("RAYON_NUM_THREADS", "1");
         let started = Instant::now();
         let output = process::run(command.current_dir(folder).args(args), b"", self.timeout);

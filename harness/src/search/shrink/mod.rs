@@ -26,7 +26,8 @@ pub struct Shrunk {
 }
 
 /// `sketch` shows `symptom` from A to B on the executor's first engine, and so does the result.
-/// `None` if it does not. The result depends on `budget`, and on timing only by the executor's cutoff.
+/// `None` if it does not. The result depends on `budget`, and on timing only by the executor's
+/// cutoff.
 pub fn shrink(
     executor: &Executor,
     sketch: Sketch,

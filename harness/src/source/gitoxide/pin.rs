@@ -27,7 +27,8 @@ impl Pin {
         &PINS[group.name()]
     }
 
-    /// What a row says about an archive with this digest. Any but the pinned one has no known commit.
+    /// What a row says about an archive with this digest. Any but the pinned one has no known
+    /// commit.
     pub fn upstream(&self, sha256: &str) -> Upstream {
         let unpinned = sha256 != self.sha256;
         Upstream {

@@ -54,7 +54,7 @@ fn a_broken_answer_is_one_failure() {
         ("cat /dev/zero", "wrote more than 256 MiB"),
         ("echo oops", "malformed reply: expected value"),
         (r#"echo '{"id":9,"error":"x"}'"#, "malformed reply: its id is not the request's"),
-        (r#"echo '{"id":2}'"#, "malformed reply: needs exactly one of"),
+        (r#"echo '{"id":2}'"#, "malformed reply: needs a tree or conflicts"),
         (r#"echo '{"id":2,"tree":"xyz"}'"#, "malformed reply: not an object id"),
         (r#"echo '{"id":2,"conflict":[]}'"#, "malformed reply: unknown field `conflict`"),
         (&format!(r#"echo '{{"id":2,"tree":"{absent}"}}'"#), "incomplete result: object 1111"),
@@ -63,6 +63,24 @@ fn a_broken_answer_is_one_failure() {
         let result = second_result(second, None);
         let matches = matches!(&result, Err(Failure::Engine(why)) if why.starts_with(reason));
         assert!(matches, "{second}: {result:?}");
+    }
+}
+
+#[test]
+fn stages_need_a_conflict_and_objects_that_exist() {
+    let stages = format!(
+        r#""stages":[{{"path":"f","ours":{{"mode":"100644","id":"{}"}}}}]"#,
+        "1".repeat(40)
+    );
+    for (rest, reason) in [
+        (format!(r#""tree":"{EMPTY_TREE}""#), "malformed reply: has stages and no conflicts"),
+        (r#""conflicts":[{"path":"f"}]"#.to_owned(), "incomplete result: object 1111"),
+    ] {
+        let result = second_result(&format!(r#"echo '{{"id":2,{rest},{stages}}}'"#), None);
+        assert!(
+            matches!(&result, Err(Failure::Engine(why)) if why.starts_with(reason)),
+            "{result:?}"
+        );
     }
 }
 

@@ -1,23 +1,27 @@
 //! A correct engine that knows nothing of renames, and conflicts whenever in doubt.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use bstr::BString;
 use gix::diff::blob::InternedInput;
 use gix::merge::blob::{Resolution, builtin_driver};
 use mergeproof_core::{
-    Conflicts, Entry, Failure, Files, Identity, ObjectId, Outcome, Store, Trace, is_binary, path,
+    Conflicts, Entry, Failure, Files, Identity, ObjectId, Outcome, Stages, Store, Trace, is_binary,
+    path,
 };
 use mergeproof_engines::{Engine, MergeInput};
 
 pub struct PathLevel;
 
-/// A merge with its inputs at hand, for a fault to work on.
-pub struct Merged<'a> {
-    pub store: &'a Store,
-    pub base: Files,
-    pub ours: Files,
-    pub theirs: Files,
-    pub result: Files,
-    pub conflicts: Conflicts,
+struct Merged<'a> {
+    labels: [String; 2],
+    store: &'a Store,
+    base: Files,
+    ours: Files,
+    theirs: Files,
+    result: Files,
+    conflicts: Conflicts,
+    stages: BTreeMap<BString, Stages>,
 }
 
 impl Engine for PathLevel {
@@ -26,7 +30,7 @@ impl Engine for PathLevel {
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {
-        Ok(Merged::new(input, input.bases).outcome())
+        Ok(Merged::new(input).outcome())
     }
 }
 
@@ -35,8 +39,8 @@ fn three_way<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
 }
 
 impl<'a> Merged<'a> {
-    pub fn new(input: &MergeInput<'a>, bases: &[ObjectId]) -> Self {
-        let store = input.repo.store();
+    fn new(input: &MergeInput<'a>) -> Self {
+        let (store, bases) = (input.repo.store(), input.bases);
         let files = |id: &ObjectId| store.files(store.commit(*id).unwrap().tree).unwrap();
         let older = bases.get(1..2).map(|second| store.merge_bases(bases[0], second).unwrap());
         let older =
@@ -63,25 +67,30 @@ impl<'a> Merged<'a> {
             }
         }
         let mut merged = Self {
+            labels: input.labels(),
             store,
             base: bases.first().cloned().unwrap_or_default(),
             ours: files(&input.ours),
             theirs: files(&input.theirs),
             result: Files::new(),
             conflicts: Conflicts::new(),
+            stages: BTreeMap::new(),
         };
         for path in merged.paths() {
             let [base, ours, theirs] = merged.inputs(&path);
             let disputed = bases.iter().any(|other| other.get(&path) != base.as_ref());
             let (entry, clean) = match (three_way(base, ours, theirs), ours, theirs) {
                 (Some(entry), ..) if !disputed || ours == theirs => (entry, true),
-                (_, Some(ours), Some(theirs)) => {
-                    merged.both(base.filter(|_| !disputed), ours, theirs)
+                // With no base to go by, no one file keeps every change.
+                (_, Some(_), Some(_)) if disputed => {
+                    merged.stages.insert(path.clone(), Stages { base: None, ours, theirs });
+                    (ours, false)
                 }
+                (_, Some(ours), Some(theirs)) => merged.both(base, ours, theirs),
                 _ => (ours.or(theirs), false),
             };
             merged.result.extend(entry.map(|entry| (path.clone(), entry)));
-            if !clean || (disputed && ours != theirs) {
+            if !clean {
                 merged.conflicts.insert(path, Vec::new());
             }
         }
@@ -99,41 +108,48 @@ impl<'a> Merged<'a> {
     }
 
     fn both(&self, base: Option<Entry>, ours: Entry, theirs: Entry) -> (Option<Entry>, bool) {
+        let base = base.filter(|base| base.mode.is_regular() || !ours.mode.is_regular());
         let contents = [base, Some(ours), Some(theirs)].map(|entry| self.content(entry));
         let all_regular = base.iter().chain([&ours, &theirs]).all(|entry| entry.mode.is_regular());
+        let mode =
+            three_way(base.map(|base| base.mode), Some(ours.mode), Some(theirs.mode)).flatten();
         if !all_regular || contents.iter().any(|content| is_binary(content)) {
-            return (Some(ours), false);
+            let id = three_way(base.map(|base| base.id), Some(ours.id), Some(theirs.id)).flatten();
+            let merged = Entry { mode: mode.unwrap_or(ours.mode), id: id.unwrap_or(ours.id) };
+            let is_one_kind =
+                ours.mode == theirs.mode || ours.mode.is_regular() && theirs.mode.is_regular();
+            return (Some(if is_one_kind { merged } else { ours }), false);
         }
+        let [current, other] = self.labels.each_ref().map(|label| Some(label.as_str().into()));
         let [old, our_text, their_text] = &contents;
         let (mut text, mut scratch) = (Vec::new(), InternedInput::default());
         let resolution = builtin_driver::text(
             &mut text,
             &mut scratch,
-            Default::default(),
+            builtin_driver::text::Labels { ancestor: None, current, other },
             our_text,
             old,
             their_text,
             Default::default(),
         );
-        let mode =
-            three_way(base.map(|base| base.mode), Some(ours.mode), Some(theirs.mode)).flatten();
         let entry = self.store.write_entry(mode.unwrap_or(ours.mode), &text).unwrap();
         (Some(entry), mode.is_some() && resolution != Resolution::Conflict)
     }
 
-    pub fn paths(&self) -> std::collections::BTreeSet<BString> {
+    fn paths(&self) -> BTreeSet<BString> {
         [&self.base, &self.ours, &self.theirs].into_iter().flat_map(Files::keys).cloned().collect()
     }
 
-    pub fn inputs(&self, path: &BString) -> [Option<Entry>; 3] {
+    fn inputs(&self, path: &BString) -> [Option<Entry>; 3] {
         [&self.base, &self.ours, &self.theirs].map(|files| files.get(path).copied())
     }
 
-    pub fn content(&self, entry: Option<Entry>) -> Vec<u8> {
+    fn content(&self, entry: Option<Entry>) -> Vec<u8> {
         entry.map_or(Vec::new(), |entry| self.store.content(entry).unwrap().to_vec())
     }
 
-    pub fn outcome(self) -> Outcome {
-        Outcome::new(self.store.write_tree(&self.result).unwrap(), self.conflicts)
+    fn outcome(self) -> Outcome {
+        let outcome = Outcome::new(self.store.write_tree(&self.result).unwrap(), self.conflicts);
+        Outcome { stages: self.stages, ..outcome }
     }
 }

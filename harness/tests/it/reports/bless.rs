@@ -1,4 +1,5 @@
 use mergeproof::internals::report::known_bugs::KnownBugs;
+use mergeproof::internals::report::summary::Allowed;
 use serde_json::{Value, json};
 
 use super::runs::{Folder, bug, equal, with, wrong};
@@ -29,7 +30,7 @@ fn a_draft_explains_its_own_rows_and_no_others() {
     let first = blessed(&folder, &rows);
     assert_eq!(first[0]["reason_patterns"], json!([r"^lost_change:a\.c$", "^lost_change:b$"]));
     let known = KnownBugs::load(&folder.path("known_bugs.json")).unwrap();
-    assert!(!folder.summary(&rows, &known).failed(true));
+    assert!(!folder.summary(&rows, &known).failed(Allowed { known_bugs: true, undecided: false }));
 
     let others = [wrong("e@1", "z", &["lost_change:b"]), wrong("e@2", "x", &["lost_change:abc"])];
     assert_eq!(folder.summary(&others, &known).total.engine_wrong_unmapped_rows.len(), 2);

@@ -1,4 +1,5 @@
 use mergeproof::internals::report::known_bugs::KnownBugs;
+use mergeproof::internals::report::summary::Allowed;
 use mergeproof::internals::report::tally::Status;
 use mergeproof_core::Identity;
 use serde_json::{Value, json};
@@ -77,7 +78,11 @@ fn allowing_known_bugs_allows_nothing_else() {
     let folder = Folder::new();
     let known = folder.bugs(&[bug("it", "^a$")]);
     let failed = |row| {
-        [false, true].map(|allow| folder.summary(std::slice::from_ref(row), &known).failed(allow))
+        [false, true].map(|allow| {
+            folder
+                .summary(std::slice::from_ref(row), &known)
+                .failed(Allowed { known_bugs: allow, undecided: false })
+        })
     };
     let rows = [
         (row("e@1", "x", "engine-unsupported", &["gitlinks"]), [false, false]),

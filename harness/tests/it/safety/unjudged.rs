@@ -95,3 +95,46 @@ fn a_driver_that_crashes_is_wrong_on_any_git() {
         }
     }
 }
+
+#[test]
+fn a_conflict_without_a_tree_is_valid_and_measures_nothing() {
+    let desk = Desk::new();
+    let engine = desk.adapter("1", &reply(r#""conflicts":[{"path":"file"}]"#));
+    let row = desk.run(&format!("run --only text/cr-only {engine}")).exits(0).rows().remove(0);
+    assert_eq!(row["class"], "differs-but-valid");
+    assert_eq!(row["allowances"][0], "conflict_not_shown:file");
+    let unmeasured = ["no_lost_change", "conflicts_keep_content", "bystanders_untouched"];
+    assert!(unmeasured.iter().all(|law| row["laws"][law].is_null()), "{}", row["laws"]);
+    assert!(row["engine_result"]["tree_digest"].is_null());
+}
+
+#[test]
+fn what_the_judge_cannot_decide_is_shown_and_fails_unless_allowed() {
+    let desk = Desk::new();
+    let mut rng = fastrand::Rng::with_seed(1);
+    let base = Vec::from_iter((0..4000).map(|_| rng.choice(["0\n", "1\n", "}\n"]).unwrap()));
+    let without = |gone: &dyn Fn(usize) -> bool| {
+        String::from_iter((0..base.len()).filter(|at| !gone(*at)).map(|at| base[at]))
+    };
+    let [base, ours, theirs] = [99, 0, 25].map(|gone| without(&|at| at % 50 == gone));
+    let commit = |id, parents, text| {
+        format!(
+            "[[commit]]\nid = '{id}'\nparents = [{parents}]\nedits = [{{ write = 'f', text = {text:?} }}]\n"
+        )
+    };
+    let commits = [commit("O", "", base), commit("A", "'O'", ours), commit("B", "'O'", theirs)];
+    desk.write(
+        "case.toml",
+        &format!("format = 1\nabout = 'x'\n{}[[merge]]\nsides = ['A', 'B']\n", commits.concat()),
+    );
+    // The lines are as many as they should be, and the last ones are in the wrong order.
+    let merged = without(&|at| at % 25 == 0);
+    desk.write("merged", &[&merged[..7000], &merged[7300..], &merged[7000..7300]].concat());
+    let run = "run --scenarios case.toml --engine 'driver:cp ./merged %A'";
+    desk.run_into("rows", run).exits(1).says("Undecided, so not shown to be valid");
+    desk.run(&format!("{run} --allow-undecided")).exits(0).says("text_merge_undecided:f");
+    desk.run("report rows --markdown page.md").exits(0);
+    assert!(
+        desk.read("page.md").starts_with("# mergeproof: No wrong merge found, and 2 undecided")
+    );
+}

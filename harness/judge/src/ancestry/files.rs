@@ -1,0 +1,47 @@
+//! The merge of one file of two merge bases.
+
+use mergeproof_core::{Entry, Result, Store, is_binary};
+
+use crate::text;
+use crate::three_way::trivial_merge;
+
+/// `None` unless every engine merges it cleanly, and to this.
+pub fn merged_file(
+    store: &Store,
+    base: Option<Entry>,
+    sides: [Option<Entry>; 2],
+) -> Result<Option<Entry>> {
+    let (Some(base), [Some(ours), Some(theirs)]) = (base, sides) else { return Ok(None) };
+    let all = [base, ours, theirs];
+    let mode = trivial_merge(base.mode, [ours.mode, theirs.mode]);
+    let Some(mode) = mode.filter(|_| all.iter().all(|entry| entry.mode.is_regular())) else {
+        return Ok(None);
+    };
+    if let Some(id) = trivial_merge(base.id, [ours.id, theirs.id]) {
+        return Ok(Some(Entry { mode, id }));
+    }
+    let contents = [store.content(base)?, store.content(ours)?, store.content(theirs)?];
+    if contents.iter().any(|content| is_binary(content)) {
+        return Ok(None);
+    }
+    let merged = text::merge_beyond_doubt(&contents[0], [&contents[1], &contents[2]]);
+    merged.map(|content| store.write_entry(mode, &content)).transpose()
+}
+
+/// `None` unless both sides are texts.
+pub fn marked_up(store: &Store, [base, one, other]: [Option<Entry>; 3]) -> Result<Option<Entry>> {
+    let (Some(one), Some(other)) = (one, other) else { return Ok(None) };
+    let base = base.filter(|base| base.mode.is_regular());
+    let contents = [
+        base.map_or(Ok(Default::default()), |it| store.content(it))?,
+        store.content(one)?,
+        store.content(other)?,
+    ];
+    if !one.mode.is_regular() || !other.mode.is_regular() || contents.iter().any(|it| is_binary(it))
+    {
+        return Ok(None);
+    }
+    let mode = trivial_merge(base.map(|it| it.mode), [Some(one.mode), Some(other.mode)]).flatten();
+    let text = text::merge_with_markers(&contents[0], [&contents[1], &contents[2]]);
+    store.write_entry(mode.unwrap_or(one.mode), &text).map(Some)
+}

@@ -1,0 +1,207 @@
+//! Runs the laws on one result.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use mergeproof_core::{BString, ConflictView, Outcome, Result, path};
+
+use crate::allowance::Allowance;
+use crate::finding::{Finding, Flaw};
+use crate::merge::{Merge, Unit};
+use crate::reading::{Moves, Search, Step, Unexplained, blame, foreign_stages, hidden_base};
+use crate::ruling::Ruling;
+use crate::table::{Row, State, Table};
+use crate::text::markers;
+use crate::{Laws, Reason};
+
+/// What the laws say of a result.
+#[derive(Clone, Debug)]
+pub enum Judgement {
+    /// It is valid, and this is why.
+    Explained {
+        /// The files that changed their paths. Every other path is the merge of its own versions.
+        reading: Vec<Move>,
+        /// The leniencies that this reading takes.
+        allowances: Vec<Allowance>,
+    },
+    /// It breaks these laws.
+    Violated(Vec<Finding>),
+    /// It is not shown to be valid, for these reasons.
+    Undecided(Vec<Reason>),
+}
+
+impl Judgement {
+    /// The laws that are broken.
+    pub fn findings(&self) -> &[Finding] {
+        if let Self::Violated(findings) = self { findings } else { &[] }
+    }
+}
+
+/// Where the inputs and the result have one file. It displays in words.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Move {
+    result: Option<BString>,
+    /// Base, ours and theirs.
+    inputs: [Option<BString>; 3],
+}
+
+impl Move {
+    /// Every name that the file has.
+    pub fn paths(&self) -> impl Iterator<Item = &BString> {
+        self.inputs.iter().chain([&self.result]).flatten()
+    }
+}
+
+impl fmt::Display for Move {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let inputs = ["base", "ours", "theirs"].iter().zip(&self.inputs);
+        let inputs: Vec<_> = inputs
+            .filter_map(|(name, at)| Some(format!("{} in {name}", path::display(at.as_ref()?))))
+            .collect();
+        let result = self.result.as_ref().map_or("no file".to_owned(), |at| path::display(at));
+        write!(out, "{result} comes from {}", inputs.join(", "))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Audit {
+    pub judgement: Judgement,
+    /// Reasons for what is worth knowing but is not a loss.
+    pub remarks: Vec<Reason>,
+    pub laws: Laws,
+}
+
+pub fn audit(merge: &Merge, outcome: &Outcome, git: Option<&Outcome>, unit: Unit) -> Result<Audit> {
+    let table = &Table::new(merge, outcome, git, unit)?;
+    let null = table.rows.iter().filter(|row| row.result.is_some_and(|it| it.id.is_null()));
+    let null =
+        Vec::from_iter(null.map(|row| Finding { path: row.path.clone(), flaw: Flaw::NullEntry }));
+    // What an entry without an object stands for is anyone's guess.
+    if !null.is_empty() {
+        let laws = laws(table, outcome, &BTreeSet::from_iter(null.clone()), false);
+        return Ok(Audit { judgement: Judgement::Violated(null), remarks: Vec::new(), laws });
+    }
+    let moves = &Moves::new(table)?;
+    let found = Search::new(table, moves).run()?;
+    let mut findings = BTreeSet::from_iter(
+        foreign_stages(table)
+            .into_iter()
+            .chain(files_above_files(table))
+            .chain(bystanders_on_disk(table)),
+    );
+    let (mut reading, mut allowances, mut doubts) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+    let mut wrong = BTreeSet::new();
+    for (at, why) in found.unexplained {
+        match why {
+            Unexplained::Wrong => _ = wrong.insert(at),
+            Unexplained::Undecided => {
+                doubts.push(Reason::ReadingUndecided(path::display(&table.rows[at].path)))
+            }
+        }
+    }
+    for finding in blame::findings(table, moves, &wrong)? {
+        match hidden_base::may_excuse(table, &finding)? {
+            true => doubts.push(Reason::ReadingUndecided(path::display(&finding.path))),
+            false => _ = findings.insert(finding),
+        }
+    }
+    doubts.dedup();
+    for (step, ruling) in found.steps {
+        let Some(path) = step.row().map(|at| &table.rows[at].path) else { continue };
+        reading.extend(moves_in(table, step));
+        match ruling {
+            Ruling::Holds(rules) => allowances
+                .extend(rules.into_iter().map(|rule| Allowance { path: path.clone(), rule })),
+            _ => doubts.push(Reason::TextUndecided(path::display(path))),
+        }
+    }
+    let laws = laws(table, outcome, &findings, doubts.is_empty());
+    let judgement = match (findings.is_empty(), doubts.is_empty()) {
+        (false, _) => Judgement::Violated(Vec::from_iter(findings)),
+        (true, false) => Judgement::Undecided(doubts),
+        (true, true) => Judgement::Explained {
+            reading: Vec::from_iter(reading),
+            allowances: Vec::from_iter(allowances),
+        },
+    };
+    Ok(Audit { judgement, remarks: remarks(table)?, laws })
+}
+
+fn moves_in<'a>(table: &'a Table, step: Step) -> impl Iterator<Item = Move> + 'a {
+    let path = |at: Option<usize>| at.map(|at| table.rows[at].path.clone());
+    let moved = step.parts().filter(move |part| part.file.rows().any(|at| Some(at) != step.row()));
+    moved.map(move |part| Move {
+        result: path(step.place()),
+        inputs: [part.file.base, part.file.sides[0], part.file.sides[1]].map(path),
+    })
+}
+
+fn laws(table: &Table, outcome: &Outcome, findings: &BTreeSet<Finding>, is_decided: bool) -> Laws {
+    let is_in_conflict =
+        |it: &&Finding| table.find(&it.path).is_some_and(|at| table.rows[at].is_conflicted());
+    let (inside, outside): (Vec<&Finding>, Vec<_>) = findings.iter().partition(is_in_conflict);
+    let measured = |broken: &[&Finding], is_whole: bool| {
+        (!broken.is_empty() || is_whole && is_decided).then_some(broken.is_empty())
+    };
+    let has_tree = outcome.view != ConflictView::NothingMerged;
+    let is_seen = |path| {
+        outcome.stages.contains_key(path)
+            || matches!(outcome.view, ConflictView::InResult | ConflictView::Separate(_))
+    };
+    let mut bystanders = table.rows.iter().filter(|row| row.is_untouched() && !row.is_conflicted());
+    Laws {
+        no_lost_change: measured(&outside, has_tree && table.merge.ancestry.bases.len() == 1),
+        conflicts_keep_content: measured(
+            &inside,
+            !outcome.is_clean() && outcome.conflicts.keys().all(is_seen),
+        ),
+        bystanders_untouched: has_tree
+            .then(|| bystanders.all(|row| [row.result, row.shown] == row.sides)),
+        ..Laws::default()
+    }
+}
+
+/// A conflict may leave both `c` and `c/d` pending; a settled result may not.
+fn files_above_files(table: &Table) -> Vec<Finding> {
+    let settled = |row: &&Row| row.result.is_some() && !row.is_conflicted();
+    let above = table.rows.iter().filter(settled).flat_map(|row| path::ancestors(&row.path));
+    let clashing = above
+        .filter_map(|directory| table.find(directory))
+        .map(|at| &table.rows[at])
+        .filter(settled);
+    clashing.map(|row| Finding { path: row.path.clone(), flaw: Flaw::NotATree }).collect()
+}
+
+/// Files that neither side changed are as they were while the conflicts are open, too.
+fn bystanders_on_disk<'a>(table: &'a Table) -> impl Iterator<Item = Finding> + 'a {
+    let kept = table
+        .rows
+        .iter()
+        .filter(|row| row.is_untouched() && !row.is_conflicted() && row.result == row.sides[0]);
+    kept.filter(|row| row.shown != row.result).map(|row| Finding {
+        path: row.path.clone(),
+        flaw: if row.shown.is_none() {
+            Flaw::UntouchedFileLost
+        } else {
+            Flaw::UntouchedFileChanged
+        },
+    })
+}
+
+fn remarks(table: &Table) -> Result<Vec<Reason>> {
+    let mut remarks = Vec::new();
+    for row in
+        table.rows.iter().filter(|row| row.state == State::Conflicted && row.rivals.is_empty())
+    {
+        if let [Some(base), Some(ours), Some(theirs), Some(shown)] =
+            [row.base.entry(), row.sides[0], row.sides[1], row.result]
+            && let Some(base) = table.text(base)?.filter(|base| base.ends_with(b"\r\n"))
+            && let (Some(ours), Some(theirs), Some(shown)) =
+                (table.text(ours)?, table.text(theirs)?, table.text(shown)?)
+            && markers::break_crlf(&[&base, &ours, &theirs], &shown)
+        {
+            remarks.push(Reason::MarkersEndInLf(path::display(&row.path)));
+        }
+    }
+    Ok(remarks)
+}
