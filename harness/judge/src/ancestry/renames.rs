@@ -3,7 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mergeproof_core::{BString, Entry, Result, Store};
+use bstr::ByteSlice;
+use mergeproof_core::{BString, Entry, ObjectId, Result, Store};
 
 use super::files::{marked_up, merged_file};
 use super::{Differences, Doubt, Versions};
@@ -20,6 +21,8 @@ pub struct BaseRenames {
     links: BTreeMap<BString, BTreeSet<BString>>,
     /// By its old name, what an engine that follows the rename may make of the file.
     merges: BTreeMap<BString, BTreeSet<Entry>>,
+    /// Those of them that hold markers.
+    conflicted: BTreeSet<ObjectId>,
 }
 
 impl BaseRenames {
@@ -81,7 +84,9 @@ impl BaseRenames {
         for (source, [mut ones, mut others]) in moved {
             let [old, one, other] = differences[source].map(|it| it.entry());
             // Older bases, or the first two of three, may have been merged across a rename already.
-            let earlier = self.around(source).1;
+            let mut earlier = self.around(source).1;
+            // Conflicts merged with conflicts would double in size with each base.
+            earlier.retain(|it| !self.conflicted.contains(&it.id));
             let olds = Vec::from_iter([old].into_iter().chain(earlier.iter().copied().map(Some)));
             ones.extend(one.into_iter().chain(earlier));
             others.extend(other);
@@ -94,7 +99,15 @@ impl BaseRenames {
                 .flat_map(|&[one, other]| olds.iter().map(move |old| [*old, one, other]));
             for [old, one, other] in triples.take(MOST_MERGES) {
                 let merge = match merged_file(store, old, [one, other])? {
-                    None => marked_up(store, [old, one, other])?,
+                    None => {
+                        let merge = marked_up(store, [old, one, other])?;
+                        if let Some(merge) = merge
+                            && store.content(merge)?.contains_str("<<<<<<<")
+                        {
+                            self.conflicted.insert(merge.id);
+                        }
+                        merge
+                    }
                     clean => clean,
                 };
                 // An engine may know the file by another base, and so give it the other mode.
