@@ -66,13 +66,3 @@ pub fn git(folder: &Path, args: &[&str]) -> String {
 pub fn make_executable(path: &Path) {
     std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
 }
-
-/// Settings for a property test that tries the same inputs on every run.
-pub fn seeded(cases: u32) -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        cases,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}

@@ -8,7 +8,7 @@ use mergeproof_core::{DirectoryRenames, HashKind, Mode, Store};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::support::{checkout, finish, mergeproof, seeded};
+use crate::support::{checkout, finish, mergeproof};
 
 /// The line numbers in the tests below count on this layout.
 const SAMPLE: &str = r#"# A comment.
@@ -217,7 +217,7 @@ fn every_file_of_the_catalog_prints_as_itself() {
 }
 
 proptest! {
-    #![proptest_config(seeded(256))]
+    #![proptest_config(mergeproof_core::seeded(256))]
 
     #[test]
     fn parsing_undoes_printing(scenario in scenario()) {
