@@ -5,7 +5,7 @@ use std::path::Path;
 
 use gix_pack::data::entry::Header;
 use gix_pack::data::{Version, header};
-use zlib_rs::{DeflateConfig, ReturnCode, compress_slice};
+use zlib_rs::adler32::adler32;
 
 use crate::store::Object;
 use crate::{Error, HashKind, IoContext, ObjectId, ObjectKind, Result};
@@ -50,8 +50,6 @@ pub(crate) fn write(
 /// The pack without its checksum, and where each entry starts and the last one ends.
 fn encode(all: &[(ObjectId, Object)]) -> io::Result<(Vec<u8>, Vec<usize>)> {
     let mut pack = header::encode(Version::V2, all.len() as u32).to_vec();
-    // No compression, and the smallest tables: clearing them is most of the cost of a small object.
-    let config = DeflateConfig { level: 0, window_bits: 9, mem_level: 1, ..Default::default() };
     let mut offsets = vec![pack.len()];
     for (_, (kind, data)) in all {
         let header = match kind {
@@ -61,16 +59,25 @@ fn encode(all: &[(ObjectId, Object)]) -> io::Result<(Vec<u8>, Vec<usize>)> {
             ObjectKind::Tag => Header::Tag,
         };
         header.write_to(data.len() as u64, &mut pack)?;
-        let start = pack.len();
-        pack.resize(start + data.len() + data.len() / 8 + 64, 0);
-        let (stored, ReturnCode::Ok) = compress_slice(&mut pack[start..], data, config) else {
-            return Err(io::Error::other("an object did not fit its zlib stream"));
-        };
-        let end = start + stored.len();
-        pack.truncate(end);
-        offsets.push(end);
+        append_stored(&mut pack, data);
+        offsets.push(pack.len());
     }
     Ok((pack, offsets))
+}
+
+/// A zlib stream without compression (RFC 1950 and 1951). A compressor would spend longer on
+/// clearing its tables than on a small object.
+fn append_stored(pack: &mut Vec<u8>, data: &[u8]) {
+    pack.extend([0x78, 0x01]);
+    for block in data.chunks(u16::MAX.into()) {
+        let length = block.len() as u16;
+        pack.push(0);
+        pack.extend([length, !length].into_iter().flat_map(u16::to_le_bytes));
+        pack.extend(block);
+    }
+    // The last block is an empty one.
+    pack.extend([1, 0, 0, 0xff, 0xff]);
+    pack.extend(adler32(1, data).to_be_bytes());
 }
 
 fn seal(bytes: &mut Vec<u8>, hash: HashKind) -> Result<ObjectId> {

@@ -31,7 +31,7 @@ impl<'a> Similarity<'a> {
         Ok(&self.profiles[&entry.id])
     }
 
-    pub fn percent(&mut self, old: Entry, new: Entry) -> Result<usize> {
+    fn percent(&mut self, old: Entry, new: Entry) -> Result<usize> {
         if old.id == new.id {
             return Ok(100);
         }
@@ -40,8 +40,13 @@ impl<'a> Similarity<'a> {
         Ok(self.profiles[&old.id].percent_shared(&self.profiles[&new.id]))
     }
 
-    pub fn is_plausible(&mut self, old: Entry, new: Entry) -> Result<bool> {
-        Ok(self.percent(old, new)? >= PLAUSIBLE)
+    pub fn is_any_plausible(&mut self, olds: &[Entry], news: &[Entry]) -> Result<bool> {
+        Ok(self.highest_percent(olds, news)? >= PLAUSIBLE)
+    }
+
+    pub fn highest_percent(&mut self, olds: &[Entry], news: &[Entry]) -> Result<usize> {
+        let mut pairs = olds.iter().flat_map(|old| news.iter().map(move |new| (*old, *new)));
+        pairs.try_fold(0, |highest, (old, new)| Ok(self.percent(old, new)?.max(highest)))
     }
 }
 

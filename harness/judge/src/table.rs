@@ -1,7 +1,7 @@
 //! The paths that matter to one result, with what every tree holds at each.
 
 use std::borrow::Cow;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ use mergeproof_core::{ConflictView, Entry, Outcome, Result, Stages, Store, is_bi
 use crate::ancestry::Doubt;
 use crate::attributes::{Attributes, Driver};
 use crate::file::{Question, same_kind};
-use crate::finding::Side;
+use crate::finding::{Flaw, Side};
 use crate::merge::{Merge, Unit};
 use crate::ruling::Ruling;
 use crate::{Ancestry, BaseVersion};
@@ -28,6 +28,7 @@ pub struct Table<'a> {
     attributes: OnceCell<Attributes>,
     /// A search for a reading asks the same of one file many times.
     pub rulings: RefCell<HashMap<Question, Ruling>>,
+    names_flaws: Cell<bool>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +50,7 @@ pub struct Row {
     pub state: State,
     pub stages: Option<Stages>,
     pub git: Option<GitSays>,
+    moved_ancestors: OnceCell<Vec<Entry>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,10 +122,9 @@ impl Row {
 
     /// Every version that some engine may take for the base.
     pub fn ancestors(&self) -> impl Iterator<Item = Entry> {
-        let (BaseVersion::Settled(own) | BaseVersion::Disputed(own)) = self.base;
         let others =
             if self.has_certain_base() { [&[][..]; 2] } else { [&self.rivals[..], &self.older] };
-        own.into_iter().chain(others.into_iter().flatten().flatten().copied())
+        self.base.shown().into_iter().chain(others.into_iter().flatten().flatten().copied())
     }
 }
 
@@ -179,6 +180,7 @@ impl<'a> Table<'a> {
                 state,
                 stages: outcome.stages.get(&path).copied(),
                 git,
+                moved_ancestors: OnceCell::new(),
                 path,
             }
         };
@@ -189,8 +191,28 @@ impl<'a> Table<'a> {
         {
             displaced.entry(home).or_default().push(at);
         }
-        let (attributes, rulings) = Default::default();
-        Ok(Self { merge: *merge, store: merge.store, unit, rows, displaced, attributes, rulings })
+        let (attributes, rulings, names_flaws) = Default::default();
+        Ok(Self {
+            merge: *merge,
+            store: merge.store,
+            unit,
+            rows,
+            displaced,
+            attributes,
+            rulings,
+            names_flaws,
+        })
+    }
+
+    /// A search only asks whether laws hold. From now on, a broken one says how.
+    pub fn start_naming_flaws(&self) {
+        self.rulings.borrow_mut().retain(|_, ruling| !ruling.is_broken());
+        self.names_flaws.set(true);
+    }
+
+    /// A broken law whose flaw takes work to name.
+    pub fn broken(&self, name: impl FnOnce() -> Result<Flaw>) -> Result<Ruling> {
+        Ok(Ruling::Broken(self.names_flaws.get().then(name).into_iter().collect::<Result<_>>()?))
     }
 
     pub fn has_several_bases(&self) -> bool {
@@ -207,15 +229,19 @@ impl<'a> Table<'a> {
         self.find(home).into_iter().chain(displaced)
     }
 
-    /// The row's ancestors, with those of the file under any name that a merge base may have given
-    /// it.
-    pub fn moved_ancestors(&self, row: &Row) -> Vec<Entry> {
-        let (names, mut found) = self.merge.ancestry.renames.around(&row.path);
+    /// The row's ancestors, with those of the file under any name that a merge base may give it.
+    pub fn moved_ancestors<'r>(&self, row: &'r Row) -> Result<&'r [Entry]> {
+        if let Some(known) = row.moved_ancestors.get() {
+            return Ok(known);
+        }
+        let renames = &self.merge.ancestry.renames;
+        let names = renames.names(&row.path);
+        let mut found = renames.blends(self.store, &names)?;
         let rows = names.into_iter().filter_map(|path| self.find(path)).map(|at| &self.rows[at]);
         found.extend(rows.chain([row]).flat_map(Row::ancestors));
         found.sort_unstable();
         found.dedup();
-        found
+        Ok(row.moved_ancestors.get_or_init(|| found))
     }
 
     /// Engines differ on which name of a renamed file they look up, so any of them counts.

@@ -34,7 +34,14 @@ impl BaseVersion {
         }
     }
 
+    /// The file, or the text with markers that stands for it.
+    pub(crate) fn shown(self) -> Option<Entry> {
+        let (Self::Settled(entry) | Self::Disputed(entry)) = self;
+        entry
+    }
+
     /// Whether the merge bases conflict.
+
     pub fn is_disputed(self) -> bool {
         matches!(self, Self::Disputed(_))
     }

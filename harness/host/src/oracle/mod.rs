@@ -21,6 +21,8 @@ use crate::process::tail;
 const OLDEST: GitVersion = GitVersion(2, 38);
 const FIRST_WITH_STDIN: GitVersion = GitVersion(2, 39);
 const FIRST_TO_SEE_DRIVER_CRASH: GitVersion = GitVersion(2, 42);
+/// About so many answers fill half of the buffer of Git's stdout.
+const HALF_A_BUFFER: usize = 8;
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A Git that can merge trees.
@@ -138,23 +140,25 @@ struct Session<'a> {
 impl Session<'_> {
     fn answer(&self, requests: &[Request]) -> Vec<Answer> {
         let mut answers: Vec<Answer> = Vec::with_capacity(requests.len());
-        while answers.len() < requests.len() {
-            if self.git.release >= FIRST_WITH_STDIN {
-                match self.together(&requests[answers.len()..]) {
-                    Ok(outcomes) => answers.extend(outcomes.into_iter().map(Ok)),
-                    // Any of them may be at fault, and so may all.
-                    Err(_) => {
-                        answers.extend(requests[answers.len()..].iter().map(|it| self.alone(it)))
-                    }
-                }
+        // A Git that dies loses the answers in its buffer, so the next merge need not be the one at
+        // fault. That one is among the next so many.
+        let mut suspects = 0;
+        while let rest @ [next, ..] = &requests[answers.len()..] {
+            if suspects == 1 || self.git.release < FIRST_WITH_STDIN {
+                answers.push(self.alone(next));
+                suspects = 0;
+                continue;
             }
-            // A Git that dies loses the answers in its buffer, so the next merge need not be the
-            // one at fault. Go one at a time until that one is found.
-            for request in &requests[answers.len()..] {
-                answers.push(self.alone(request));
-                if answers.last().is_some_and(Result::is_err) {
-                    break;
+            let count = if suspects == 0 { rest.len() } else { HALF_A_BUFFER.min(suspects / 2) };
+            match self.together(&rest[..count]) {
+                Ok(outcomes) => {
+                    let unanswered = count - outcomes.len();
+                    suspects =
+                        if unanswered > 0 { unanswered } else { suspects.saturating_sub(count) };
+                    answers.extend(outcomes.into_iter().map(Ok));
                 }
+                // Any of them may be at fault, and so may all.
+                Err(_) => answers.extend(rest.iter().map(|it| self.alone(it))),
             }
         }
         answers
@@ -187,7 +191,6 @@ impl Session<'_> {
         let log = log.transpose()?;
         let finished = process::run(command.args(args), input.as_bytes(), self.timeout)?;
         // Git 2.42 and later die with the driver, and say so themselves.
-
         if let Some(log) = log
             && self.git.release < FIRST_TO_SEE_DRIVER_CRASH
             && log.shows_crash()?
@@ -206,6 +209,8 @@ impl Session<'_> {
             .env("GIT_WORK_TREE", self.work_tree)
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_ATTR_NOSYSTEM", "1")
+            // Git would look for a ref of each id's name, and for objects with each id's start.
+            .args(["-c", "core.warnAmbiguousRefs=false", "-c", "core.abbrev=no"])
             .arg("-c")
             .arg(format!("merge.directoryRenames={}", self.options.directory_renames))
             .args(settings.flat_map(|setting| ["-c".to_owned(), setting]))

@@ -28,8 +28,11 @@ pub fn merged_file(
     merged.map(|content| store.write_entry(mode, &content)).transpose()
 }
 
-/// `None` unless both sides are texts.
-pub fn marked_up(store: &Store, [base, one, other]: [Option<Entry>; 3]) -> Result<Option<Entry>> {
+/// The merge of two texts, and whether it is clean. `None` unless both sides are texts.
+pub fn marked_up(
+    store: &Store,
+    [base, one, other]: [Option<Entry>; 3],
+) -> Result<Option<(Entry, bool)>> {
     let (Some(one), Some(other)) = (one, other) else { return Ok(None) };
     let base = base.filter(|base| base.mode.is_regular());
     let contents = [
@@ -42,6 +45,6 @@ pub fn marked_up(store: &Store, [base, one, other]: [Option<Entry>; 3]) -> Resul
         return Ok(None);
     }
     let mode = trivial_merge(base.map(|it| it.mode), [Some(one.mode), Some(other.mode)]).flatten();
-    let text = text::merge_with_markers(&contents[0], [&contents[1], &contents[2]]);
-    store.write_entry(mode.unwrap_or(one.mode), &text).map(Some)
+    let (text, is_clean) = text::merge_with_markers(&contents[0], [&contents[1], &contents[2]]);
+    Ok(Some((store.write_entry(mode.unwrap_or(one.mode), &text)?, is_clean)))
 }

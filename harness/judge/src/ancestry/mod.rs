@@ -1,5 +1,6 @@
 //! The base that two sides' changes are measured from.
 
+mod blends;
 mod files;
 mod renames;
 
@@ -104,7 +105,9 @@ fn merged_versions(store: &Store, differences: &Differences) -> Result<Versions>
             {
                 Settled(Some(entry))
             }
-            _ => Disputed(marked_up(store, versions.map(|(Settled(it) | Disputed(it))| it))?),
+            _ => Disputed(
+                marked_up(store, versions.map(BaseVersion::shown))?.map(|(merge, _)| merge),
+            ),
         };
         merged.insert(at.clone(), version);
     }

@@ -3,26 +3,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bstr::ByteSlice;
-use mergeproof_core::{BString, Entry, ObjectId, Result, Store};
+use mergeproof_core::{BString, Entry, Result, Store};
 
-use super::files::{marked_up, merged_file};
+use super::blends::{Meeting, blends};
 use super::{Differences, Doubt, Versions};
 use crate::BaseVersion;
 use crate::similarity::Similarity;
 
 /// Files that are all alike would otherwise each stand in for all.
 const MOST_NAMES: usize = 16;
-const MOST_MERGES: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct BaseRenames {
     /// For each old name the new ones, and the reverse.
     links: BTreeMap<BString, BTreeSet<BString>>,
-    /// By its old name, what an engine that follows the rename may make of the file.
-    merges: BTreeMap<BString, BTreeSet<Entry>>,
-    /// Those of them that hold markers.
-    conflicted: BTreeSet<ObjectId>,
+    /// With the old name of the file.
+    meetings: Vec<(BString, Meeting)>,
+    /// The versions that went into each conflict between bases.
+    disputed: BTreeMap<BString, BTreeSet<Entry>>,
 }
 
 impl BaseRenames {
@@ -30,8 +28,8 @@ impl BaseRenames {
         self.links.keys()
     }
 
-    /// The names of the file at `path`, nearest first, and its merges across them.
-    pub fn around<'a>(&'a self, path: &BString) -> (Vec<&'a BString>, Vec<Entry>) {
+    /// The names of the file at `path`, nearest first.
+    pub fn names(&self, path: &BString) -> Vec<&BString> {
         let mut names = Vec::from_iter(self.links.get_key_value(path).map(|(own, _)| own));
         let mut done = 0;
         while let Some(name) = names.get(done) {
@@ -42,9 +40,13 @@ impl BaseRenames {
             }
             done += 1;
         }
-        let merges =
-            names.iter().filter_map(|name| self.merges.get(*name)).flatten().copied().collect();
-        (names, merges)
+        names
+    }
+
+    /// The merges across renames of the file that has these names.
+    pub fn blends(&self, store: &Store, names: &[&BString]) -> Result<Vec<Entry>> {
+        let own = self.meetings.iter().filter(|(name, _)| names.contains(&name));
+        blends(store, own.map(|(_, meeting)| meeting))
     }
 
     pub fn add(
@@ -67,12 +69,11 @@ impl BaseRenames {
             );
             for (source, old) in differences
                 .iter()
-                .filter(|(_, at)| at[mover].entry().is_none() && !at[0].is_absent())
+                .filter(|(_, at)| at[mover].shown().is_none() && !at[0].is_absent())
             {
                 for (target, new) in if old[other] == old[0] { &blocked } else { &targets } {
-                    if let Some((old, new)) = old[0].entry().zip(new[mover].entry())
-                        && !similarity.is_plausible(old, new)?
-                    {
+                    let olds = self.contents(source, old[0]);
+                    if !similarity.is_any_plausible(&olds, &self.contents(target, new[mover]))? {
                         continue;
                     }
                     self.links.entry(source.clone()).or_default().insert((*target).clone());
@@ -81,45 +82,24 @@ impl BaseRenames {
                 }
             }
         }
-        for (source, [mut ones, mut others]) in moved {
+        for (source, mut versions) in moved {
             let [old, one, other] = differences[source].map(|it| it.entry());
-            // Older bases, or the first two of three, may have been merged across a rename already.
-            let mut earlier = self.around(source).1;
-            // Conflicts merged with conflicts would double in size with each base.
-            earlier.retain(|it| !self.conflicted.contains(&it.id));
-            let olds = Vec::from_iter([old].into_iter().chain(earlier.iter().copied().map(Some)));
-            ones.extend(one.into_iter().chain(earlier));
-            others.extend(other);
-            let pairs = Vec::from_iter(
-                ones.iter()
-                    .flat_map(|one| others.iter().map(move |other| [Some(*one), Some(*other)])),
-            );
-            let triples = pairs
-                .iter()
-                .flat_map(|&[one, other]| olds.iter().map(move |old| [*old, one, other]));
-            for [old, one, other] in triples.take(MOST_MERGES) {
-                let merge = match merged_file(store, old, [one, other])? {
-                    None => {
-                        let merge = marked_up(store, [old, one, other])?;
-                        if let Some(merge) = merge
-                            && store.content(merge)?.contains_str("<<<<<<<")
-                        {
-                            self.conflicted.insert(merge.id);
-                        }
-                        merge
-                    }
-                    clean => clean,
-                };
-                // An engine may know the file by another base, and so give it the other mode.
-                let modes = [one, other]
-                    .into_iter()
-                    .flatten()
-                    .map(|it| it.mode)
-                    .filter(|it| it.is_regular());
-                let merges = modes.filter_map(|mode| Some(Entry { mode, ..merge? }));
-                self.merges.entry(source.clone()).or_default().extend(merges);
-            }
+            versions[0].extend(one);
+            versions[1].extend(other);
+            self.meetings.push((source.clone(), Meeting { old, versions }));
+        }
+        for (path, versions) in differences.iter().filter(|(path, _)| merged[*path].is_disputed()) {
+            self.disputed
+                .entry(path.clone())
+                .or_default()
+                .extend(versions.iter().filter_map(|it| it.shown()));
         }
         Ok(())
+    }
+
+    /// What an engine may hold for a version: where bases conflict, it may be any of theirs.
+    fn contents(&self, path: &BString, version: BaseVersion) -> Vec<Entry> {
+        let rivals = self.disputed.get(path).filter(|_| version.is_disputed());
+        version.shown().into_iter().chain(rivals.into_iter().flatten().copied()).collect()
     }
 }

@@ -9,7 +9,7 @@ use crate::attributes::Driver;
 use crate::finding::{Flaw, Side};
 use crate::merge::Unit;
 use crate::ruling::Ruling;
-use crate::text::{self, Texts, union, words};
+use crate::text::{self, Texts, diagnosis, union, words};
 use crate::three_way::trivial_merge;
 
 pub fn check(file: &Versions, result: Option<Entry>) -> Result<Ruling> {
@@ -45,9 +45,9 @@ fn instead_of(file: &Versions, expected: Option<Entry>, result: Option<Entry>) -
     let is_untouched = file.base.is_some() && file.sides == [file.base; 2];
     Ok(match (expected, result) {
         (_, None) if is_untouched => Flaw::UntouchedFileLost.into(),
-        (Some(expected), Some(result)) if is_untouched => {
-            only_dropped(file, expected, result)?.unwrap_or(Flaw::UntouchedFileChanged).into()
-        }
+        (Some(expected), Some(result)) if is_untouched => file.table.broken(|| {
+            Ok(only_dropped(file, expected, result)?.unwrap_or(Flaw::UntouchedFileChanged))
+        })?,
         (_, None) if file.base.is_none() => Flaw::AddedFileLost(author).into(),
         (_, None) if file.sides[0] == file.sides[1] => Flaw::FileLost.into(),
         (_, None) => Flaw::EditLost(author).into(),
@@ -79,19 +79,23 @@ fn content_instead_of(
     if expected.id == result.id {
         return Ok(Ruling::STRICTLY);
     }
+    file.table.broken(|| other_content(file, expected, result, author))
+}
+
+fn other_content(file: &Versions, expected: Entry, result: Entry, author: Side) -> Result<Flaw> {
     if file.inputs().any(|input| input.id == result.id) && file.base != Some(expected) {
-        return Ok(Flaw::EditLost(author).into());
+        return Ok(Flaw::EditLost(author));
     }
     if let Some(flaw) = file.markers(result)? {
-        return Ok(flaw.into());
+        return Ok(flaw);
     }
     let (Some(expected), Some(_)) = (file.table.text(expected)?, file.table.text(result)?) else {
-        return Ok(Flaw::ContentInvented.into());
+        return Ok(Flaw::ContentInvented);
     };
     let flaw = file.with_texts(result, |texts| {
         Texts { sides: [&expected, texts.base], ..*texts }.first_flaw()
     })?;
-    Ok(flaw.unwrap_or(Flaw::ContentInvented).into())
+    Ok(flaw.unwrap_or(Flaw::ContentInvented))
 }
 
 fn both_changed(file: &Versions, sides: [Entry; 2], result: Entry) -> Result<Ruling> {
@@ -133,8 +137,8 @@ fn merged_content(file: &Versions, sides: [Entry; 2], result: Entry) -> Result<R
             file.table.merge.labels,
             by_git.as_deref(),
         );
-        if !by_lines.is_broken() {
-            return Ok(by_lines);
+        if let Some(ruling) = by_lines {
+            return Ok(ruling);
         }
         Ok(if texts.inputs().into_iter().any(is_binary) {
             pick(sides, result).into()
@@ -143,7 +147,7 @@ fn merged_content(file: &Versions, sides: [Entry; 2], result: Entry) -> Result<R
         } else if file.table.unit == Unit::Words {
             Ruling::unless(words::first_flaw(texts)).and(Ruling::by(Rule::LaidOutAnew))
         } else {
-            by_lines
+            file.table.broken(|| Ok(diagnosis::of_clean(texts)))?
         })
     })?
 }

@@ -9,7 +9,7 @@ use crate::allowance::Rule;
 use crate::finding::{Flaw, Side};
 use crate::merge::Unit;
 use crate::ruling::Ruling;
-use crate::text::{self, words};
+use crate::text::{self, diagnosis, words};
 use crate::three_way::trivial_merge;
 
 pub fn check(file: &Versions, shown: Option<Entry>) -> Result<Ruling> {
@@ -61,8 +61,8 @@ fn both_kept(file: &Versions, sides: [Entry; 2], shown: Entry) -> Result<Ruling>
 
 fn marked_up(file: &Versions, shown: Entry, whole: Whole) -> Result<Ruling> {
     let labels = file.table.merge.labels;
-    let other_bases = [file.content(file.own_bases[0])?, file.content(file.own_bases[1])?];
-    let (by_git, has_markers) = (file.merged_by_git()?, file.markers(shown)?.is_some());
+
+    let by_git = file.merged_by_git()?;
     file.with_texts(shown, |texts| {
         let ruling = text::confirmed(
             text::check_conflicted(texts, labels),
@@ -70,22 +70,23 @@ fn marked_up(file: &Versions, shown: Entry, whole: Whole) -> Result<Ruling> {
             labels,
             by_git.as_deref(),
         );
-        match file.table.unit {
-            Unit::Words if ruling.is_broken() && has_markers => {
+        Ok(match (ruling, file.table.unit) {
+            (None, Unit::Words) if file.markers(shown)?.is_some() => {
                 Ruling::unless(words::missing_from_conflict(texts))
                     .and(Ruling::by(Rule::LaidOutAnew))
             }
-            Unit::Lines if whole == Whole::Merged && !ruling.is_broken() => {
-                let bases = [texts.base, &other_bases[0], &other_bases[1]];
-                ruling.and(match text::altered_base(texts, &bases, labels) {
+            (None, _) => file.table.broken(|| Ok(diagnosis::of_conflicted(texts, labels)))?,
+            (Some(ruling), Unit::Lines) if whole == Whole::Merged => {
+                let [one, other] = file.own_bases.map(|it| file.content(it));
+                ruling.and(match text::altered_base(texts, &[texts.base, &one?, &other?], labels) {
                     // Each engine merges several bases in its own way.
                     Some(_) if file.table.has_several_bases() => Ruling::by(Rule::DisputedBase),
                     flaw => Ruling::unless(flaw),
                 })
             }
-            _ => ruling,
-        }
-    })
+            (Some(ruling), _) => ruling,
+        })
+    })?
 }
 
 fn mode(file: &Versions, shown: Entry) -> Ruling {

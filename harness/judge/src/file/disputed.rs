@@ -36,6 +36,9 @@ pub fn check(
         }
         (BaseVersion::Disputed(None), _) => Flaw::FileLost.into(),
     };
+    if let Ruling::Holds(_) = ruling {
+        return Ok(ruling);
+    }
     let loser = loser(file, result);
     if let Some(loser) = loser.filter(|_| ruling.is_broken()) {
         ruling = Flaw::ResolutionLost(loser).into();
@@ -49,7 +52,7 @@ pub fn check(
             && !source.rivals.contains(base)
             && source.doubt == Doubt::default()
     };
-    for base in stand_ins(file, source, result).into_iter().filter(|base| !is_restored(base)) {
+    for base in stand_ins(file, source, result)?.into_iter().filter(|base| !is_restored(base)) {
         ruling = ruling
             .or(|| Ok(law(&Versions { base, ..*file })?.and(Ruling::by(Rule::DisputedBase))))?;
     }
@@ -62,7 +65,7 @@ fn loser(file: &Versions, result: Option<Entry>) -> Option<Side> {
     (!file.row().is_conflicted() && file.sides[0] != file.sides[1]).then(|| winner.other())
 }
 
-fn stand_ins(file: &Versions, source: &Row, result: Option<Entry>) -> Vec<Option<Entry>> {
+fn stand_ins(file: &Versions, source: &Row, result: Option<Entry>) -> Result<Vec<Option<Entry>>> {
     let row = file.row();
     let agrees_with_git = row.git.is_some_and(|git| {
         git.conflicts == row.is_conflicted() && (git.conflicts || git.entry == result)
@@ -85,8 +88,9 @@ fn stand_ins(file: &Versions, source: &Row, result: Option<Entry>) -> Vec<Option
     if source.doubt.renamed || agrees_with_git {
         bases.extend(
             file.table
-                .moved_ancestors(source)
-                .into_iter()
+                .moved_ancestors(source)?
+                .iter()
+                .copied()
                 .map(Some)
                 .chain(source.may_lack_base().then_some(None)),
         );
@@ -98,13 +102,14 @@ fn stand_ins(file: &Versions, source: &Row, result: Option<Entry>) -> Vec<Option
     }
     bases.sort_unstable();
     bases.dedup();
-    bases
+    Ok(bases)
 }
 
 /// Whether the side has content that neither an ancestor nor the result has.
 fn has_more(file: &Versions, side: Side, result: Option<Entry>) -> Result<bool> {
     let Some(source) = file.file.base.map(|row| &file.table.rows[row]) else { return Ok(true) };
-    let known: Vec<Entry> = file.table.moved_ancestors(source).into_iter().chain(result).collect();
+    let known: Vec<Entry> =
+        file.table.moved_ancestors(source)?.iter().copied().chain(result).collect();
     let version =
         file.sides[side.index()].filter(|own| known.iter().all(|entry| entry.id != own.id));
     let Some(version) = version else { return Ok(false) };

@@ -12,6 +12,7 @@ use crate::ruling::Ruling;
 use crate::table::Table;
 
 pub fn findings(table: &Table, moves: &Moves, wrong: &BTreeSet<usize>) -> Result<Vec<Finding>> {
+    table.start_naming_flaws();
     let mut findings = Vec::new();
     for &at in wrong {
         let versions = Side::BOTH.into_iter().filter(|side| table.rows[at].side(*side).is_some());

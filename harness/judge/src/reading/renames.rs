@@ -64,15 +64,15 @@ impl<'a> Added<'a> {
     /// Where the side may have the file that the base has at `source`.
     pub fn like(&mut self, source: usize) -> Result<Targets> {
         let (table, row) = (self.table, &self.table.rows[source]);
-        let ancestors = table.moved_ancestors(row);
-        let (candidates, is_partial) = self.candidates(source, &ancestors)?;
+        if self.rows.is_empty() {
+            return Ok(Targets::default());
+        }
+        let ancestors = table.moved_ancestors(row)?;
+        let (candidates, is_partial) = self.candidates(source, ancestors)?;
         let mut rows = Vec::new();
         for at in candidates {
             let Some(new) = table.rows[at].side(self.side) else { continue };
-            let mut percent = 0;
-            for old in &ancestors {
-                percent = percent.max(self.similarity.percent(*old, new)?);
-            }
+            let percent = self.similarity.highest_percent(ancestors, &[new])?;
             rows.extend((percent >= PLAUSIBLE).then_some((at, percent)));
         }
         let shared_end = |at: usize| {

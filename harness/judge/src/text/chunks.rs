@@ -87,12 +87,12 @@ pub fn usual(lines: &Lines) -> Vec<Chunk> {
     chunks(lines, &lines.slid_diffs(Algorithm::Histogram), Collide::WhenTouching)
 }
 
-/// The merge of two merge bases. As in Git, a conflict stays in it, between markers that no side
-/// has.
-pub fn merge_with_markers(base: &[u8], sides: [&[u8]; 2]) -> Vec<u8> {
+/// The merge of two merge bases, and whether it is clean. As in Git, a conflict stays in it,
+/// between markers that no side has.
+pub fn merge_with_markers(base: &[u8], sides: [&[u8]; 2]) -> (Vec<u8>, bool) {
     let lines = Lines::new(&Texts { base, sides, result: b"" }, ByteSlice::lines_with_terminator);
-    let mut merged = Vec::new();
-    for chunk in usual(&lines) {
+    let (mut merged, chunks) = (Vec::new(), usual(&lines));
+    for chunk in &chunks {
         if !chunk.conflicts(&lines) {
             merged.extend(lines.joined(chunk.settled(&lines, Side::Ours)));
             continue;
@@ -115,7 +115,7 @@ pub fn merge_with_markers(base: &[u8], sides: [&[u8]; 2]) -> Vec<u8> {
         }
         merged.extend(lines.joined(&one[one.len() - tail..]));
     }
-    merged
+    (merged, !chunks.iter().any(|chunk| chunk.conflicts(&lines)))
 }
 
 /// The three-way merge, if it is clean and hangs on no choice of alignment: no hunks touch, and

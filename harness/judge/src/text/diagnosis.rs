@@ -25,7 +25,8 @@ impl Texts<'_> {
     }
 }
 
-pub fn of_clean(texts: &Texts, lines: &Lines) -> Flaw {
+pub fn of_clean(texts: &Texts) -> Flaw {
+    let lines = &Lines::new(texts, ByteSlice::lines_with_terminator);
     let chunks = chunks::usual(lines);
     let conflicts = chunks.iter().any(|chunk| chunk.conflicts(lines));
     let won = |side: &Side| {
@@ -38,7 +39,9 @@ pub fn of_clean(texts: &Texts, lines: &Lines) -> Flaw {
     }
 }
 
-pub fn of_conflicted(texts: &Texts, lines: &Lines, markup: &Markup) -> Flaw {
+pub fn of_conflicted(texts: &Texts, labels: &[String; 2]) -> Flaw {
+    let lines = &Lines::new(texts, ByteSlice::lines_with_terminator);
+    let markup = &Markup::parse(texts.result, &texts.inputs(), labels);
     if let Some(glued) = markers::glued(&texts.inputs(), texts.result) {
         return glued;
     }

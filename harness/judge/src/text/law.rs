@@ -13,60 +13,59 @@ use crate::allowance::Rule;
 use crate::finding::{Flaw, Side};
 use crate::ruling::Ruling;
 
-/// For a result that is reported as clean.
-pub fn check_clean(texts: &Texts) -> Ruling {
+/// For a result that is reported as clean. `None` if it is certainly no merge, here and below.
+pub fn check_clean(texts: &Texts) -> Option<Ruling> {
     let (lines, none) = (Lines::new(texts, ByteSlice::lines_with_terminator), &Markup::default());
     let ruling = explain(texts, &lines, none);
-    if let Some(holds @ Ruling::Holds(_)) = ruling {
-        return holds;
+    if let Some(Ruling::Holds(_)) = ruling {
+        return ruling;
     }
     // Appending to an unfinished last line touches that line, and does not rewrite it.
     if texts.keeps_final_newline()
         && has_touching_edits(&Lines::new(texts, lines_without_newline), none)
     {
-        return Ruling::by(Rule::TouchingEdits);
+        return Some(Ruling::by(Rule::TouchingEdits));
     }
     // Some engines also end a line at a CR that no LF follows.
     if bare_lines(texts.base).any(|line| line.contains(&b'\r')) {
         let lines = Lines::new(texts, |text| text.split_inclusive(|byte| b"\r\n".contains(byte)));
         if alignment::exists(&lines, none, Diffs::Sensible) == Some(true) {
-            return Ruling::by(Rule::OtherAlignment);
+            return Some(Ruling::by(Rule::OtherAlignment));
         }
     }
-    ruling.unwrap_or_else(|| diagnosis::of_clean(texts, &lines).into())
+    ruling
 }
 
 /// For the file of a conflicted path. `labels` name ours and theirs.
-pub fn check_conflicted(texts: &Texts, labels: &[String; 2]) -> Ruling {
+pub fn check_conflicted(texts: &Texts, labels: &[String; 2]) -> Option<Ruling> {
     let lines = Lines::new(texts, ByteSlice::lines_with_terminator);
     let markup = Markup::parse(texts.result, &texts.inputs(), labels);
     let swapped = || {
         Some(explain(texts, &lines, &markup.theirs_first()?)?.and(Ruling::by(Rule::TheirsFirst)))
     };
-    explain(texts, &lines, &markup)
-        .or_else(swapped)
-        .unwrap_or_else(|| diagnosis::of_conflicted(texts, &lines, &markup).into())
+    explain(texts, &lines, &markup).or_else(swapped)
 }
 
 /// Among repeated lines, Git's diff may pair what ours never would. Its merge, being independent,
 /// confirms a text that the laws leave open or that only such a pairing gives.
 pub fn confirmed(
-    ruling: Ruling,
+    ruling: Option<Ruling>,
     texts: &Texts,
     labels: &[String; 2],
     by_git: Option<&[u8]>,
-) -> Ruling {
-    let Some(by_git) = by_git.filter(|_| !matches!(ruling, Ruling::Holds(_))) else {
+) -> Option<Ruling> {
+    let Some(by_git) = by_git.filter(|_| !matches!(ruling, Some(Ruling::Holds(_)))) else {
         return ruling;
     };
     let is_a_merge = || {
         let lines = Lines::new(texts, ByteSlice::lines_with_terminator);
         let markup = Markup::parse(texts.result, &texts.inputs(), labels);
-        alignment::exists(&lines, &markup, Diffs::Any) == Some(true)
+        !is_plainly_no_merge(texts, &lines, &markup)
+            && alignment::exists(&lines, &markup, Diffs::Any) == Some(true)
     };
     let agrees = read_alike([texts.result, by_git], &texts.inputs(), labels);
-    if agrees && (ruling == Ruling::Undecided || is_a_merge()) {
-        Ruling::by(Rule::RepetitiveAsGit)
+    if agrees && (ruling.is_some() || is_a_merge()) {
+        Some(Ruling::by(Rule::RepetitiveAsGit))
     } else {
         ruling
     }
@@ -74,12 +73,14 @@ pub fn confirmed(
 
 /// Whether two texts are the same, or the same conflict in two styles.
 pub fn read_alike(texts: [&[u8]; 2], inputs: &[&[u8]], labels: &[String; 2]) -> bool {
+    if texts[0] == texts[1] {
+        return true;
+    }
     let [one, other] = texts.map(|text| Markup::parse(text, inputs, labels));
     // A hunk may finish the last line in one style and not in another.
     let agree =
         |side: &Side| one.settled(*side, None).lines().eq(other.settled(*side, None).lines());
-    texts[0] == texts[1]
-        || !one.hunks.is_empty() && !other.hunks.is_empty() && Side::BOTH.iter().all(agree)
+    !one.hunks.is_empty() && !other.hunks.is_empty() && Side::BOTH.iter().all(agree)
 }
 
 /// The flaw of a conflicted file in which a hunk's base section is no run of a base's lines.
@@ -92,14 +93,13 @@ pub fn altered_base(texts: &Texts, bases: &[&[u8]], labels: &[String; 2]) -> Opt
         .then_some(Flaw::HunkBaseAltered)
 }
 
-/// `None` if the result is certainly no merge.
 fn explain(texts: &Texts, lines: &Lines, markup: &Markup) -> Option<Ruling> {
     let follows =
         |chunks: &[_]| walk::reaches_the_end(lines, markup, chunks, Collide::WhenTouching);
     if follows(&chunks::usual(lines)) {
         return Some(Ruling::STRICTLY);
     }
-    if markup.hunks.is_empty() && counts::has_foreign_or_lacks_new(lines) {
+    if is_plainly_no_merge(texts, lines, markup) {
         return None;
     }
     if alignments(lines).skip(1).any(|diffs| follows(&chunks(lines, &diffs, Collide::WhenTouching)))
@@ -109,15 +109,19 @@ fn explain(texts: &Texts, lines: &Lines, markup: &Markup) -> Option<Ruling> {
     if has_touching_edits(lines, markup) {
         return Some(Ruling::by(Rule::TouchingEdits));
     }
-    if !markup.is_partial && diagnosis::of_hunks(texts, markup).is_some() {
-        return None;
-    }
+
     match alignment::exists(lines, markup, Diffs::Sensible) {
         Some(true) => Some(Ruling::by(Rule::OtherAlignment)),
         Some(false) if !markup.is_partial => None,
         _ => (markup.is_partial || !has_impossible_counts(texts, lines, markup))
             .then_some(Ruling::Undecided),
     }
+}
+
+/// What needs no diff to see.
+fn is_plainly_no_merge(texts: &Texts, lines: &Lines, markup: &Markup) -> bool {
+    (markup.hunks.is_empty() && counts::has_foreign_or_lacks_new(lines))
+        || (!markup.is_partial && diagnosis::of_hunks(texts, markup).is_some())
 }
 
 /// The diffs that real engines make, the usual one first.
@@ -155,13 +159,10 @@ mod tests {
         let lines = |text: &str| text.split(' ').flat_map(|line| [line, "\n"]).collect::<String>();
         let [base, ours, theirs, result] = [base, sides[0], sides[1], result].map(lines);
         let sides = [ours.as_bytes(), theirs.as_bytes()];
-        match check_clean(&Texts { base: base.as_bytes(), sides, result: result.as_bytes() }) {
-            Ruling::Broken(flaws) => flaws,
-            ruling => {
-                assert_ne!(ruling, Ruling::Undecided);
-                Vec::new()
-            }
-        }
+        let texts = Texts { base: base.as_bytes(), sides, result: result.as_bytes() };
+        let ruling = check_clean(&texts);
+        assert_ne!(ruling, Some(Ruling::Undecided));
+        Vec::from_iter(ruling.is_none().then(|| diagnosis::of_clean(&texts)))
     }
 
     #[test]
@@ -224,7 +225,7 @@ mod tests {
                 Resolution::Conflict => check_conflicted(&texts, &["ours".into(), "theirs".into()]),
                 _ => check_clean(&texts),
             };
-            prop_assert!(matches!(ruling, Ruling::Holds(_)), "{ruling:?} {}", merged.as_bstr());
+            prop_assert!(matches!(ruling, Some(Ruling::Holds(_))), "{ruling:?} {}", merged.as_bstr());
         }
     }
 }

@@ -185,7 +185,7 @@ impl<'a> Parser<'a, '_> {
         let line_end: &[u8] =
             if self.lines[opener.line].ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
         // jj finishes every version's last line, and then leaves the marker's unfinished.
-        if markers.iter().any(|it| it.label.contains_str("(no terminating newline)")) {
+        if markers.iter().any(|it| it.label.ends_with(b"(no terminating newline)")) {
             sides
                 .iter_mut()
                 .map(|(_, text)| text)
@@ -238,7 +238,8 @@ impl<'a> Parser<'a, '_> {
         let word = label.fields().next().unwrap_or_default();
         Side::BOTH.into_iter().find(|side| {
             let id = &self.labels[side.index()];
-            label.contains_str(id.get(..LABEL_PREFIX).unwrap_or(id))
+            let id = id.get(..LABEL_PREFIX).unwrap_or(id).as_bytes();
+            (0..label.len()).any(|at| label[at..].starts_with(id))
                 || word == side.to_string().as_bytes()
         })
     }

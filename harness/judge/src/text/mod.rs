@@ -7,7 +7,7 @@
 mod alignment;
 mod chunks;
 mod counts;
-mod diagnosis;
+pub mod diagnosis;
 mod edits;
 mod law;
 pub mod markers;
