@@ -301,6 +301,7 @@ impl<'a> Conflicted<'a> {
         let outcome = self.outcome;
         let is_named = self.homes.contains(home)
             || self.homes.contains(path.as_bstr())
+            || outcome.conflicts.contains_key(path)
             || outcome.stages.contains_key(path);
         let is_beside = || {
             self.above.contains(home)

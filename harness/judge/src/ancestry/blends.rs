@@ -3,6 +3,7 @@
 use mergeproof_core::{Entry, Result, Store};
 
 use super::files::{marked_up, merged_file};
+use crate::text::Style;
 
 const MOST_MERGES: usize = 32;
 
@@ -31,7 +32,7 @@ pub fn blends<'a>(
         for (old, [one, other]) in triples.take(MOST_MERGES) {
             let (merge, is_clean) = match merged_file(store, old, [Some(one), Some(other)])? {
                 Some(merge) => (merge, true),
-                None => match marked_up(store, [old, Some(one), Some(other)])? {
+                None => match marked_up(store, [old, Some(one), Some(other)], Style::Merge)? {
                     Some(merge) => merge,
                     None => continue,
                 },

@@ -2,7 +2,7 @@
 
 use mergeproof_core::{Entry, Result, Store, is_binary};
 
-use crate::text;
+use crate::text::{self, Style};
 use crate::three_way::trivial_merge;
 
 /// `None` unless every engine merges it cleanly, and to this.
@@ -32,6 +32,7 @@ pub fn merged_file(
 pub fn marked_up(
     store: &Store,
     [base, one, other]: [Option<Entry>; 3],
+    style: Style,
 ) -> Result<Option<(Entry, bool)>> {
     let (Some(one), Some(other)) = (one, other) else { return Ok(None) };
     let base = base.filter(|base| base.mode.is_regular());
@@ -45,6 +46,18 @@ pub fn marked_up(
         return Ok(None);
     }
     let mode = trivial_merge(base.map(|it| it.mode), [Some(one.mode), Some(other.mode)]).flatten();
-    let (text, is_clean) = text::merge_with_markers(&contents[0], [&contents[1], &contents[2]]);
+    let (text, is_clean) =
+        text::merge_with_markers(&contents[0], [&contents[1], &contents[2]], style);
     Ok(Some((store.write_entry(mode.unwrap_or(one.mode), &text)?, is_clean)))
+}
+
+/// The merge of two texts as each style and each order of the two gives it.
+pub fn in_every_style(store: &Store, [base, one, other]: [Option<Entry>; 3]) -> Result<Vec<Entry>> {
+    let mut merges = Vec::new();
+    for style in [Style::Merge, Style::Diff3, Style::Zdiff3] {
+        for versions in [[base, one, other], [base, other, one]] {
+            merges.extend(marked_up(store, versions, style)?.map(|(merge, _)| merge));
+        }
+    }
+    Ok(merges)
 }

@@ -4,12 +4,14 @@ mod blends;
 mod files;
 mod renames;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mergeproof_core::{BString, Changes, ObjectId, Result, Store, path};
 
+pub(crate) use self::files::in_every_style;
 use self::files::{marked_up, merged_file};
 use self::renames::BaseRenames;
+use crate::text::Style;
 use crate::three_way::trivial_merge;
 use crate::{BaseVersion, VirtualTree};
 
@@ -49,9 +51,7 @@ impl Ancestry {
         let mut ancestry =
             Self { tree, bases: bases.clone(), rival_trees, older_trees, uncertain, renames };
         ancestry.tree = ancestry.merged_tree(store, &bases)?;
-        for path in ancestry.renames.paths() {
-            ancestry.uncertain.entry(path.clone()).or_default().renamed = true;
-        }
+
         Ok(ancestry)
     }
 
@@ -67,8 +67,12 @@ impl Ancestry {
             let differences =
                 VirtualTree::compare(store, [&base, &merged, &store.commit(*next)?.tree.into()])?;
             let versions = merged_versions(store, &differences)?;
-            self.renames.add(store, &differences, &versions, &self.uncertain)?;
-            for path in clashing(&versions) {
+            let clashes = BTreeSet::from_iter(clashing(&versions));
+            self.renames.add(store, &differences, &versions, &clashes, &self.uncertain)?;
+            for path in self.renames.paths() {
+                self.uncertain.entry(path.clone()).or_default().renamed = true;
+            }
+            for path in clashes {
                 self.uncertain.entry(path.clone()).or_default().displaced = true;
             }
             let changes: Changes =
@@ -106,7 +110,8 @@ fn merged_versions(store: &Store, differences: &Differences) -> Result<Versions>
                 Settled(Some(entry))
             }
             _ => Disputed(
-                marked_up(store, versions.map(BaseVersion::shown))?.map(|(merge, _)| merge),
+                marked_up(store, versions.map(BaseVersion::shown), Style::Merge)?
+                    .map(|(merge, _)| merge),
             ),
         };
         merged.insert(at.clone(), version);

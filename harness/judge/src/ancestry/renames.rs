@@ -54,18 +54,23 @@ impl BaseRenames {
         store: &Store,
         differences: &Differences,
         merged: &Versions,
-        displaced: &BTreeMap<BString, Doubt>,
+        clashes: &BTreeSet<&BString>,
+        doubts: &BTreeMap<BString, Doubt>,
     ) -> Result<()> {
         let mut similarity = Similarity::new(store);
         // By old name, the versions that each of the two bases may have of the file.
         let mut moved: BTreeMap<&BString, [Vec<Entry>; 2]> = BTreeMap::new();
         for (mover, other) in [(1, 2), (2, 1)] {
             let is_new = |(path, at): &(&BString, &[BaseVersion; 3])| {
-                (at[0].is_absent() || displaced.contains_key(*path)) && !at[mover].is_absent()
+                (at[0].is_absent() || doubts.get(*path).is_some_and(|it| it.displaced))
+                    && !at[mover].is_absent()
             };
             let targets = Vec::from_iter(differences.iter().filter(is_new));
             let blocked = Vec::from_iter(
-                targets.iter().filter(|(path, _)| merged[*path].is_disputed()).copied(),
+                targets
+                    .iter()
+                    .filter(|(path, _)| merged[*path].is_disputed() || clashes.contains(path))
+                    .copied(),
             );
             for (source, old) in differences
                 .iter()
@@ -81,6 +86,15 @@ impl BaseRenames {
                     moved.entry(source).or_default()[mover - 1].extend(new[mover].entry());
                 }
             }
+        }
+        // A file that older bases renamed is measured from whatever an engine made of it then.
+        let changed_by_both = differences
+            .iter()
+            .filter(|(_, [old, one, other])| old != one && old != other && one != other);
+        for (path, _) in
+            changed_by_both.filter(|(path, _)| doubts.get(*path).is_some_and(|it| it.renamed))
+        {
+            moved.entry(path).or_default();
         }
         for (source, mut versions) in moved {
             let [old, one, other] = differences[source].map(|it| it.entry());

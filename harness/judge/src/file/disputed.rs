@@ -5,7 +5,7 @@ use mergeproof_core::{Entry, Result};
 use super::versions::Versions;
 use crate::BaseVersion;
 use crate::allowance::Rule;
-use crate::ancestry::Doubt;
+use crate::ancestry::{Doubt, in_every_style};
 use crate::finding::{Flaw, Side};
 use crate::ruling::Ruling;
 use crate::table::Row;
@@ -77,6 +77,10 @@ fn stand_ins(file: &Versions, source: &Row, result: Option<Entry>) -> Result<Vec
         }
         _ => Vec::new(),
     };
+    if let (BaseVersion::Disputed(Some(_)), &[one, other]) = (source.base, &source.rivals[..]) {
+        let versions = [source.older.first().copied().flatten(), one, other];
+        bases.extend(in_every_style(file.table.store, versions)?.into_iter().map(Some));
+    }
     // If only one merge base has the file and both sides kept it, that is where they started.
     let mut kept = source.rivals.iter().flatten();
     if !file.sides.contains(&None)

@@ -57,7 +57,7 @@ impl<'a> Moves<'a> {
             targets.rows.retain(|(target, _)| *target != source);
             // What is of another kind takes the place of a file only if that file is elsewhere.
             targets.rows.retain(|(_, percent)| {
-                *percent == 100
+                *percent >= USUAL_THRESHOLD
                     || table.rows[source].side(mover).is_none()
                     || table.rows[source].doubt.displaced
             });

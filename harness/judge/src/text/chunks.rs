@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, Hunk, Token};
 
 use super::edits::Lines;
-use super::texts::Texts;
 use crate::finding::Side;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,57 +83,4 @@ impl Chunk {
 /// By the diff that Git's merge uses.
 pub fn usual(lines: &Lines) -> Vec<Chunk> {
     chunks(lines, &lines.slid_diffs(Algorithm::Histogram), Collide::WhenTouching)
-}
-
-/// The merge of two merge bases, and whether it is clean. As in Git, a conflict stays in it,
-/// between markers that no side has.
-pub fn merge_with_markers(base: &[u8], sides: [&[u8]; 2]) -> (Vec<u8>, bool) {
-    let lines = Lines::new(&Texts { base, sides, result: b"" }, ByteSlice::lines_with_terminator);
-    let (mut merged, chunks) = (Vec::new(), usual(&lines));
-    for chunk in &chunks {
-        if !chunk.conflicts(&lines) {
-            merged.extend(lines.joined(chunk.settled(&lines, Side::Ours)));
-            continue;
-        }
-        let [one, other] = Side::BOTH.map(|side| chunk.of(&lines, side));
-        let head = one.iter().zip(other).take_while(|(a, b)| a == b).count();
-        let tail = one[head..]
-            .iter()
-            .rev()
-            .zip(other[head..].iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let parts = [&one[..head], &one[head..one.len() - tail], &other[head..other.len() - tail]];
-        for (part, marker) in
-            parts.into_iter().zip(["<<<<<<<<< one base\n", "=========\n", ">>>>>>>>> the other\n"])
-        {
-            merged.extend(lines.joined(part));
-            merged.extend(merged.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
-            merged.extend(marker.bytes());
-        }
-        merged.extend(lines.joined(&one[one.len() - tail..]));
-    }
-    (merged, !chunks.iter().any(|chunk| chunk.conflicts(&lines)))
-}
-
-/// The three-way merge, if it is clean and hangs on no choice of alignment: no hunks touch, and
-/// no line that a side adds or removes occurs twice in a text or is moved.
-pub fn merge_beyond_doubt(base: &[u8], sides: [&[u8]; 2]) -> Option<Vec<u8>> {
-    let lines = Lines::new(&Texts { base, sides, result: b"" }, ByteSlice::lines_with_terminator);
-    let hunks = lines.hunks(&lines.diffs(Algorithm::Histogram));
-    let in_base = lines.tally(&lines.base);
-    let (mut merged, mut done) = (Vec::<Token>::new(), None);
-    for (side, hunk) in &hunks {
-        let (start, added) = (hunk.before.start as usize, lines.added(*side, hunk));
-        let ambiguous = added.iter().any(|token| in_base[token.0 as usize] > 0)
-            || lines.removed(hunk).iter().any(|token| in_base[token.0 as usize] > 1);
-        if ambiguous || done.is_some_and(|done| start <= done) {
-            return None;
-        }
-        merged.extend(&lines.base[done.unwrap_or(0)..start]);
-        merged.extend(added);
-        done = Some(hunk.before.end as usize);
-    }
-    merged.extend(&lines.base[done.unwrap_or(0)..]);
-    Some(merged.iter().flat_map(|token| lines.text(*token)).copied().collect())
 }

@@ -5,6 +5,7 @@
 //! flaw (`diagnosis`).
 
 mod alignment;
+mod bases;
 mod chunks;
 mod counts;
 pub mod diagnosis;
@@ -18,6 +19,6 @@ pub mod union;
 mod walk;
 pub mod words;
 
-pub use chunks::{merge_beyond_doubt, merge_with_markers};
+pub use bases::{Style, merge_beyond_doubt, merge_with_markers};
 pub use law::{altered_base, check_clean, check_conflicted, confirmed, read_alike};
 pub use texts::{Texts, bare_lines, line_set};

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use bstr::{BString, ByteSlice};
 use mergeproof::internals::case::Case;
 use mergeproof::internals::run::{Judged, Trial};
 use mergeproof_core::{DirectoryRenames, Entry, Failure, MergeOptions, Store};
@@ -92,11 +93,16 @@ fn is_binary_overwritten(store: &Store, trial: &Trial, finding: &Finding) -> boo
         return false;
     };
     let has = |kinds: &Vec<String>, kind| kinds.iter().any(|it| it.contains(kind));
-    let [theirs, shown] =
-        [fixture.trees[1], git.tree].map(|tree| store.entry(tree, &finding.path).unwrap());
+    // A directory of that name may have displaced the file.
+    let home = |path: &BString| BString::from(path.split_str("~").next().unwrap());
+    let mut named = git.conflicts.iter().filter(|(path, _)| home(path) == home(&finding.path));
+    let Some((place, _)) = named.find(|(_, kinds)| has(kinds, "rename/rename")) else {
+        return false;
+    };
+    let theirs = store.entry(fixture.trees[1], &home(place)).unwrap();
+    let shown = store.entry(git.tree, place).unwrap();
     let mut ours = store.files(fixture.trees[0]).unwrap().into_values();
-    git.conflicts.get(&finding.path).is_some_and(|kinds| has(kinds, "rename/rename"))
-        && git.conflicts.values().any(|kinds| has(kinds, "binary"))
+    git.conflicts.values().any(|kinds| has(kinds, "binary"))
         && theirs.zip(shown).is_some_and(|(theirs, shown)| {
             theirs.id != shown.id && ours.any(|it| it.id == shown.id)
         })
@@ -135,7 +141,9 @@ fn is_at_rename_onto_same_add(store: &Store, trial: &Trial, finding: &Finding) -
     let sides = fixture.trees.map(at);
     let lacks_it = |base: &_| at(store.commit(*base).unwrap().tree).is_none();
     let is_new_name = is_same(&sides) && fixture.ancestry.bases.iter().any(lacks_it);
-    let is_old_name = finding.reason().to_string().starts_with("lost_change:edit:")
+    let is_old_name = ["lost_change:edit:", "lost_mode_change:executable:"]
+        .iter()
+        .any(|start| finding.reason().to_string().starts_with(start))
         && sides.contains(&None)
         && paths.iter().any(|(_, base, sides)| base.entry().is_none() && is_same(sides));
     is_new_name || is_old_name
