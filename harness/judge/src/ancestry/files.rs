@@ -51,12 +51,22 @@ pub fn marked_up(
     Ok(Some((store.write_entry(mode.unwrap_or(one.mode), &text)?, is_clean)))
 }
 
-/// The merge of two texts as each style and each order of the two gives it.
-pub fn in_every_style(store: &Store, [base, one, other]: [Option<Entry>; 3]) -> Result<Vec<Entry>> {
+/// The merge of the bases' texts as each style gives it, from the first to the last and back.
+pub fn in_every_style(
+    store: &Store,
+    older: Option<Entry>,
+    rivals: &[Option<Entry>],
+) -> Result<Vec<Entry>> {
     let mut merges = Vec::new();
     for style in [Style::Merge, Style::Diff3, Style::Zdiff3] {
-        for versions in [[base, one, other], [base, other, one]] {
-            merges.extend(marked_up(store, versions, style)?.map(|(merge, _)| merge));
+        for order in [rivals.to_vec(), rivals.iter().rev().copied().collect()] {
+            let merge = order[1..].iter().try_fold(order[0], |merged, next| {
+                match trivial_merge(older, [merged, *next]) {
+                    Some(settled) => Ok(settled),
+                    None => marked_up(store, [older, merged, *next], style).map(|it| Some(it?.0)),
+                }
+            });
+            merges.extend(merge?);
         }
     }
     Ok(merges)

@@ -1,5 +1,7 @@
 //! The law for a file whose merge bases conflict, so that engines measure it from different bases.
 
+use std::collections::BTreeSet;
+
 use mergeproof_core::{Entry, Result};
 
 use super::versions::Versions;
@@ -77,9 +79,14 @@ fn stand_ins(file: &Versions, source: &Row, result: Option<Entry>) -> Result<Vec
         }
         _ => Vec::new(),
     };
-    if let (BaseVersion::Disputed(Some(_)), &[one, other]) = (source.base, &source.rivals[..]) {
-        let versions = [source.older.first().copied().flatten(), one, other];
-        bases.extend(in_every_style(file.table.store, versions)?.into_iter().map(Some));
+    if let BaseVersion::Disputed(Some(_)) = source.base {
+        for older in BTreeSet::from_iter(
+            source.older.iter().copied().chain(source.older.is_empty().then_some(None)),
+        ) {
+            bases.extend(
+                in_every_style(file.table.store, older, &source.rivals)?.into_iter().map(Some),
+            );
+        }
     }
     // If only one merge base has the file and both sides kept it, that is where they started.
     let mut kept = source.rivals.iter().flatten();

@@ -79,7 +79,8 @@ pub fn of_hunks(texts: &Texts, markup: &Markup) -> Option<Flaw> {
     let is_altered = |side: &Side| {
         let is_run = |hunk: &Hunk| is_run_of(texts.sides[side.index()], &hunk.sides[side.index()]);
         // A line of an input that looks like a marker may open no hunk at all.
-        let mut certain = markup.hunks.values().filter(|readings| !readings[0].may_be_content);
+        // The base section of a hunk may quote a conflict between merge bases.
+        let mut certain = markup.outermost().filter(|readings| !readings[0].may_be_content);
         certain.any(|readings| !readings.iter().any(is_run))
     };
     let malformed = markup.has_stray_marker.then_some(Flaw::MarkersMalformed);

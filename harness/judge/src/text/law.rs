@@ -77,9 +77,11 @@ pub fn read_alike(texts: [&[u8]; 2], inputs: &[&[u8]], labels: &[String; 2]) -> 
         return true;
     }
     let [one, other] = texts.map(|text| Markup::parse(text, inputs, labels));
-    // A hunk may finish the last line in one style and not in another.
-    let agree =
-        |side: &Side| one.settled(*side, None).lines().eq(other.settled(*side, None).lines());
+    let agree = |side: &Side| {
+        let [one, other] = [&one, &other].map(|markup| markup.settled(*side, None));
+        // A hunk may finish the last line in one style and not in another, and may hold a conflict.
+        one.lines().eq(other.lines()) || read_alike([&one, &other], inputs, labels)
+    };
     !one.hunks.is_empty() && !other.hunks.is_empty() && Side::BOTH.iter().all(agree)
 }
 

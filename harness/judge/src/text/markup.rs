@@ -100,6 +100,16 @@ impl<'a> Markup<'a> {
         (0..self.lines.len()).map(covers).collect()
     }
 
+    /// The readings of each hunk that lies within no other.
+    pub fn outermost(&self) -> impl Iterator<Item = &Vec<Hunk<'a>>> {
+        let mut end = 0;
+        self.hunks.values().filter(move |readings| {
+            let is_outermost = readings[0].lines.start >= end;
+            end = readings.iter().fold(end, |end, hunk| hunk.lines.end.max(end));
+            is_outermost
+        })
+    }
+
     /// With the sides of each hunk swapped, unless its labels say whose they are.
     pub fn theirs_first(&self) -> Option<Self> {
         let mut swapped = self.clone();

@@ -140,7 +140,9 @@ fn is_at_rename_onto_same_add(store: &Store, trial: &Trial, finding: &Finding) -
     let at = |tree| store.entry(tree, &finding.path).unwrap();
     let sides = fixture.trees.map(at);
     let lacks_it = |base: &_| at(store.commit(*base).unwrap().tree).is_none();
-    let is_new_name = is_same(&sides) && fixture.ancestry.bases.iter().any(lacks_it);
+    let is_disputed = fixture.ancestry.tree.disputed.contains_key(&finding.path);
+    let is_new_name =
+        is_same(&sides) && (is_disputed || fixture.ancestry.bases.iter().any(lacks_it));
     let is_old_name = ["lost_change:edit:", "lost_mode_change:executable:"]
         .iter()
         .any(|start| finding.reason().to_string().starts_with(start))
