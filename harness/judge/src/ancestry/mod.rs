@@ -56,6 +56,8 @@ impl Ancestry {
     }
 
     fn merged_tree(&mut self, store: &Store, commits: &[ObjectId]) -> Result<VirtualTree> {
+        // Git merges the oldest first, and the order decides which renames it sees.
+        let commits = Vec::from_iter(commits.iter().rev().copied());
         let Some(first) = commits.first() else { return Ok(store.empty_tree().into()) };
         let mut merged = VirtualTree::from(store.commit(*first)?.tree);
         for (count, next) in commits.iter().enumerate().skip(1) {
