@@ -5,11 +5,13 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use mergeproof::internals::case::Case;
 use mergeproof::internals::run::{Judged, Trial};
+use mergeproof::internals::source::Catalog;
 use mergeproof_core::{DirectoryRenames, Entry, Failure, MergeOptions, Store};
 use mergeproof_judge::{Class, Finding, Reason};
 
 use super::cases::{self, setting};
 use super::path_level::PathLevel;
+use crate::support::checkout;
 
 fn unseen_cases() -> Vec<Case> {
     let count = setting("CASES", 2000);
@@ -149,4 +151,18 @@ fn is_at_rename_onto_same_add(store: &Store, trial: &Trial, finding: &Finding) -
         && sides.contains(&None)
         && paths.iter().any(|(_, base, sides)| base.entry().is_none() && is_same(sides));
     is_new_name || is_old_name
+}
+
+#[test]
+fn merges_that_are_hard_to_explain_are_valid() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut engines = Vec::from(cases::git_in_each_style(folder.path()));
+    engines.push(cases::engine("gix"));
+    let scenarios = Catalog::load(&[], &[checkout().join("harness/tests/it/judge/valid")]).unwrap();
+    assert!(!scenarios.cases.is_empty());
+    cases::each_trial(&engines, &scenarios.cases, |_, trial| {
+        for Judged { verdict, .. } in &trial.judged {
+            assert!(!verdict.class.is_failure(), "{}: {:?}", trial.case.id, verdict.reasons);
+        }
+    });
 }
