@@ -6,11 +6,14 @@ branding:
 
 inputs:
   base:
-    description: The target branch
-    default: ${{ github.event.merge_group.base_sha || github.base_ref && format('refs/remotes/origin/{0}', github.base_ref) || '' }}
+    description: The target branch. By default the pull request's, or the merge queue's
   head:
-    description: The commit to be merged
-    default: ${{ github.event.pull_request.head.sha || github.sha }}
+    description: The commit to be merged. By default the pull request's head
+  bar:
+    description: The points at which a finding blocks, or `strict` for every finding
+  token:
+    description: Reads a queued pull request's title and description
+    default: ${{ github.token }}
   working-directory:
     description: Where the repository is checked out, with all its history
     default: .
@@ -23,30 +26,30 @@ outputs:
 runs:
   using: composite
   steps:
-    # hashFiles cannot see outside the workspace, where an action's own source is.
-    - id: source
+    - id: release
       shell: bash
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        hash=$(find Cargo.toml Cargo.lock harness/{core,host,gate} -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "hash=$hash" >>"$GITHUB_OUTPUT"
+      env:
+        RELEASES: ${{ github.server_url }}/${{ github.action_repository }}/releases/download
+        MERGEPROOF: ${{ runner.temp }}/mergeproof/bin/mergeproof-gate
+      run: '"$GITHUB_ACTION_PATH/contrib/action-download.sh"'
     - id: cache
+      if: steps.release.outputs.found != 'true'
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/mergeproof
-        key: mergeproof-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+        key: ${{ steps.release.outputs.name }}
     # Built away from the workspace, whose toolchain file and Cargo settings are the pull request's.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
         cargo install --locked --path harness/gate --root "$RUNNER_TEMP/mergeproof"
     # Saved before the verdict, so that a blocked pull request does not build it again.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/mergeproof
-        key: ${{ steps.cache.outputs.cache-primary-key }}
+        key: ${{ steps.release.outputs.name }}
     - shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -54,6 +57,6 @@ runs:
         REPORT: ${{ runner.temp }}/mergeproof-guard.json
         BASE_SHA: ${{ inputs.base }}
         HEAD_SHA: ${{ inputs.head }}
-        PR_TITLE: ${{ github.event.pull_request.title }}
-        PR_BODY: ${{ github.event.pull_request.body }}
+        BAR: ${{ inputs.bar }}
+        TOKEN: ${{ inputs.token }}
       run: '"$GITHUB_ACTION_PATH/contrib/action.sh"'

@@ -1,7 +1,8 @@
 //! Reading and writing commits.
 
 use bstr::BString;
-use gix_object::CommitRef;
+use gix_object::commit::ref_iter::Token;
+use gix_object::{CommitRef, CommitRefIter};
 
 use crate::{Error, ObjectId, ObjectKind, Result, Store};
 
@@ -29,15 +30,33 @@ impl Store {
         })
     }
 
+    /// A commit without its message, which is quicker to read.
+    pub fn commit_outline(&self, id: ObjectId) -> Result<Commit> {
+        let data = self.read(id, ObjectKind::Commit)?;
+        let mut outline =
+            Commit { tree: id, parents: Vec::new(), time: 0, message: BString::default() };
+        for token in CommitRefIter::from_bytes(&data, self.hash().plumbing()) {
+            match token.map_err(|_| Error::BadObject { id, expected: ObjectKind::Commit })? {
+                Token::Tree { id } => outline.tree = ObjectId(id),
+                Token::Parent { id } => outline.parents.push(ObjectId(id)),
+                Token::Committer { signature } => {
+                    return Ok(Commit { time: signature.seconds(), ..outline });
+                }
+                _ => {}
+            }
+        }
+        Err(Error::BadObject { id, expected: ObjectKind::Commit })
+    }
+
     /// The trees of two commits.
     pub fn trees_of(&self, [one, other]: [ObjectId; 2]) -> Result<[ObjectId; 2]> {
         Ok([self.commit(one)?.tree, self.commit(other)?.tree])
     }
 
-    /// The name of a commit's author; empty if it is malformed.
-    pub fn author(&self, commit: ObjectId) -> Result<BString> {
+    /// The name of a commit's author, and when they wrote it; empty if that is malformed.
+    pub fn author(&self, commit: ObjectId) -> Result<(BString, i64)> {
         self.with_commit(commit, |commit| {
-            commit.author().map(|who| who.name.to_owned()).unwrap_or_default()
+            commit.author().map(|who| (who.name.to_owned(), who.seconds())).unwrap_or_default()
         })
     }
 

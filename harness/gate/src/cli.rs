@@ -1,5 +1,6 @@
 //! `guard` and `audit`.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -12,7 +13,8 @@ use mergeproof_host::overlap::FilesInUse;
 use mergeproof_host::repository::{Location, UserRepository};
 
 use crate::options::{Messages, Options};
-use crate::{Report, audit, format, guard};
+use crate::push::guard_push;
+use crate::{BAR, Report, audit, format, guard};
 
 const BODY_LIMIT: u64 = 16 << 20;
 
@@ -23,6 +25,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   mergeproof guard                                 HEAD against the remote's default branch
   mergeproof guard --base main --head topic
+  mergeproof guard --before topic@{1}              also what the last rebase lost
   mergeproof guard --title \"$TITLE\" --body-file body.md --format github
 
 Exit: 0 nothing blocks, 1 a finding blocks, 2 no answer (a conflict, a bad ref, too little history).")]
@@ -45,6 +48,12 @@ pub struct GuardArgs {
     /// The branch to be merged [default: HEAD]
     #[arg(long, env = "HEAD_SHA", value_name = "REV")]
     head: Option<String>,
+    /// The branch's head before a rebase or a forced push, whose own work must not be lost
+    #[arg(long, value_name = "REV")]
+    before: Option<String>,
+    /// For a hook: the branch that a push takes from --before to --head, which is protected too
+    #[arg(long, value_name = "REF")]
+    pushed_to: Option<String>,
     /// The pull request's title, which may declare a revert
     #[arg(long, env = "PR_TITLE", hide_env_values = true, allow_hyphen_values = true)]
     title: Option<String>,
@@ -76,6 +85,15 @@ struct CommonArgs {
     /// Let no title, description or commit message excuse anything
     #[arg(long)]
     ignore_declarations: bool,
+    /// Let every finding block
+    #[arg(long)]
+    strict: bool,
+    /// The points at which a finding blocks; a higher bar blocks less
+    #[arg(long, value_name = "POINTS", default_value_t = BAR, allow_negative_numbers = true, conflicts_with = "strict")]
+    bar: i32,
+    /// Let a partial clone fetch the files that the answer needs
+    #[arg(long)]
+    fetch: bool,
     /// Search the last N changes to each file, however old [default: by age]
     #[arg(long, value_name = "N")]
     history_window: Option<NonZeroUsize>,
@@ -85,6 +103,9 @@ struct CommonArgs {
     /// Also write the report to a file as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Also write the report to a file as Markdown, such as a step's summary
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -106,24 +127,49 @@ pub fn run(command: Command) -> Result<Exit> {
 }
 
 fn run_guard(args: &GuardArgs) -> Result<Report> {
-    let repository = args.common.open(args.body_file.as_ref())?;
-    // CI systems set a variable that does not apply to nothing.
-    let given = |revision: &Option<String>| revision.clone().filter(|name| !name.is_empty());
-    let base = given(&args.base).map_or_else(|| repository.default_branch(), Ok)?;
-    let [base, head] = repository.resolve([&base, &given(&args.head).unwrap_or("HEAD".into())])?;
+    let repository = &args.common.open(args.body_file.as_ref())?;
+    let target = || gitlab("TARGET_BRANCH_NAME").map(|name| format!("refs/remotes/origin/{name}"));
+    let base = given(&args.base).or_else(|| gitlab("TARGET_BRANCH_SHA")).or_else(target);
+    let base_name = base.map_or_else(|| repository.default_branch(), Ok)?;
+    let head = given(&args.head).or_else(|| gitlab("SOURCE_BRANCH_SHA"));
+    let [base, head] = repository.resolve([&base_name, head.as_deref().unwrap_or("HEAD")])?;
+    // Hooks and events give zeros for a branch that is new.
+    let before = given(&args.before).filter(|name| name.bytes().any(|digit| digit != b'0'));
     let body = args.body_file.as_ref().map(|path| read_text(path, BODY_LIMIT)).transpose()?;
-    let options = Options {
-        title: args.title.clone().unwrap_or_default(),
-        body: body.or(args.body.clone()).unwrap_or_default(),
+    let options = &Options {
+        title: given(&args.title).or_else(|| gitlab("TITLE")).unwrap_or_default(),
+        body: body.or(given(&args.body)).or_else(|| gitlab("DESCRIPTION")).unwrap_or_default(),
+        before: before.map(|name| repository.resolve([&name])).transpose()?.map(|[id]| id),
         ..args.common.options()
     };
-    guard(&repository, base, head, &options)
+    let Some(branch) = &args.pushed_to else {
+        return args.common.with_fetching(repository, || guard(repository, base, head, options));
+    };
+    let is_the_target = branch_name(&repository.full_name(&base_name)?) == branch_name(branch);
+    let base = (!is_the_target).then_some(base);
+    args.common.with_fetching(repository, || guard_push(repository, base, head, options))
+}
+
+/// CI systems set a variable that does not apply to nothing.
+fn given(value: &Option<String>) -> Option<String> {
+    value.clone().filter(|value| !value.is_empty())
+}
+
+fn gitlab(name: &str) -> Option<String> {
+    given(&std::env::var(format!("CI_MERGE_REQUEST_{name}")).ok())
+}
+
+/// What a branch is called, here and on its remote.
+fn branch_name(name: &str) -> &str {
+    let remote = || Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+    name.strip_prefix("refs/heads/").or_else(remote).unwrap_or(name)
 }
 
 fn run_audit(args: &AuditArgs) -> Result<Report> {
     let repository = args.common.open(None)?;
     let (since, tip) = repository.resolve_range(&args.range)?;
-    audit(&repository, since, tip, &args.common.options())
+    args.common
+        .with_fetching(&repository, || audit(&repository, since, tip, &args.common.options()))
 }
 
 impl CommonArgs {
@@ -135,7 +181,7 @@ impl CommonArgs {
         for git_dir in repository.git_dirs() {
             files.reads_repository(git_dir);
         }
-        files.reads(input).prints()?.writes(&self.json)?;
+        files.reads(input).prints()?.writes(self.json.iter().chain(&self.markdown))?;
         Ok(repository)
     }
 
@@ -143,13 +189,40 @@ impl CommonArgs {
         Options {
             messages: if self.ignore_declarations { Messages::Ignored } else { Messages::Heeded },
             history_window: self.history_window.map(NonZeroUsize::get),
+            strict: self.strict,
+            bar: Some(self.bar),
             ..Options::default()
+        }
+    }
+
+    /// Each file that is fetched may show that another is needed.
+    fn with_fetching(
+        &self,
+        repository: &UserRepository,
+        answer: impl Fn() -> Result<Report>,
+    ) -> Result<Report> {
+        let mut fetched = BTreeSet::new();
+        loop {
+            let report = answer();
+            let missing = match &report {
+                Ok(report) => report.missing.clone(),
+                Err(Error::MissingObject(id)) => [*id].into(),
+                Err(_) => return report,
+            };
+            let new = Vec::from_iter(missing.into_iter().filter(|id| fetched.insert(*id)));
+            if !self.fetch || new.is_empty() {
+                return report;
+            }
+            repository.fetch(&new)?;
         }
     }
 
     fn conclude(&self, report: &Report) -> Result<Exit> {
         if let Some(path) = &self.json {
             write_atomically(path, |out| out.write_all(format::json(report).as_bytes()))?;
+        }
+        if let Some(path) = &self.markdown {
+            write_atomically(path, |out| out.write_all(format::markdown(report).as_bytes()))?;
         }
         print(match self.format {
             Format::Text => format::text(report),
@@ -162,7 +235,9 @@ impl CommonArgs {
         }
         report.unanswered.iter().for_each(|why| tell(format_args!("not answered: {why}")));
         if !report.blocks() && !report.unanswered.is_empty() {
-            return Err(Error::Refused("too little history is here to call this clean".into()));
+            return Err(Error::Refused(
+                "this cannot be called clean while a question is open".into(),
+            ));
         }
         Ok(Exit::wrong_if(report.blocks()))
     }

@@ -1,12 +1,14 @@
 //! What merging a branch would undo.
 
-use mergeproof_core::{Error, ObjectId, Result, Store};
+use mergeproof_core::{Error, ObjectId, Result, Store, path};
 use mergeproof_host::repository::UserRepository;
 
+use crate::detection::change::File;
 use crate::history::cache::HistoryCache;
 use crate::history::timeline::Timeline;
-use crate::history::{DEEPEN, merge};
+use crate::history::{DEEPEN, FETCH, merge};
 use crate::options::{Messages, Options};
+use crate::output::describe::aim_at;
 use crate::output::report::{LostWork, Report};
 use crate::policy::config::Config;
 use crate::review::Review;
@@ -29,21 +31,86 @@ pub fn guard(
         return Err(Error::Refused(format!("{base} and {head} have no merge base{advice}")));
     }
     if fork.theirs.is_empty() {
-        return Ok(Report { nothing_to_do: true, ..Report::default() });
+        let Some(before) = options.before.filter(|before| *before != head) else {
+            return Ok(Report { nothing_to_do: true, ..Report::default() });
+        };
+        // The target itself was rewritten, or the branch was emptied.
+        let commits = if base == head { &history.fork(before, head)?.theirs[..] } else { &[] };
+        return review(&history, [base, head], commits, history.tree(base)?, options);
     }
-    let config = Config::of(&store, history.commit(base)?.tree)?;
-    let review = |history: &HistoryCache, merged| {
-        let review = Review { history, config: &config, options, commits: &fork.theirs };
-        review.of_tree(&Timeline::new(history, base), 0, merged)
+    if fork.bases == [base] {
+        return review(&history, [base, head], &fork.theirs, history.tree(head)?, options);
+    }
+    let merged = match merge::merge(repository, base, head) {
+        Ok(merged) => merged,
+        Err(error) => return lacking_for_merge(&history, [base, head], &fork.bases)?.ok_or(error),
     };
-    let mut report = if fork.bases == [base] {
-        review(&history, history.commit(head)?.tree)?
-    } else {
-        let merged = merge::merge(repository, base, head)?;
-        review(&HistoryCache::new(merged.repo.store(), repository.shallow()), merged.tree)?
+    let history = HistoryCache::new(merged.repo.store(), repository.shallow());
+    let mut report = review(&history, [base, head], &fork.theirs, merged.tree, options)?;
+    // A conflict hides nothing in the other files.
+    let is_open = |File { path, target_path, .. }: &File| {
+        [path, target_path].iter().any(|it| merged.conflicts.contains(*it))
     };
-    report.findings.sort_by_key(|finding| !finding.blocking);
+    report.findings.retain(|finding| !is_open(&finding.loss.file));
+    if !merged.conflicts.is_empty() {
+        let paths =
+            Vec::from_iter(merged.conflicts.iter().take(10).map(|name| path::display(name)));
+        report.unanswered.push(format!(
+            "the merge conflicts in {}, so there is no result to measure there; resolve that first",
+            paths.join(", ")
+        ));
+    }
     Ok(report)
+}
+
+fn review(
+    history: &HistoryCache,
+    [base, head]: [ObjectId; 2],
+    commits: &[ObjectId],
+    merged: ObjectId,
+    options: &Options,
+) -> Result<Report> {
+    let answer = || {
+        let config = match Config::of(history.store, history.tree(base)?) {
+            // A change that mends the file is held to no exceptions, its own least of all.
+            Err(Error::Input { .. }) if Config::of(history.store, merged).is_ok() => {
+                Config::default()
+            }
+            config => config?,
+        };
+        let review = Review::new(history, &config, options, commits);
+        let mut report = review.of_change(&Timeline::new(history, base), 0, merged)?;
+        if let Some(before) = options.before {
+            report.absorb_new(review.of_rewrite([base, head, before], merged)?);
+        }
+        for finding in report.findings.iter_mut().chain(&mut report.excused) {
+            aim_at(history, finding, history.tree(head)?)?;
+        }
+        report.findings.sort_by_key(|finding| !finding.blocking);
+        Ok(report)
+    };
+    Report::or_unanswered(answer(), history)
+}
+
+/// A report of the files that Git's merge may need and a partial clone lacks, if there are any.
+fn lacking_for_merge(
+    history: &HistoryCache,
+    sides: [ObjectId; 2],
+    bases: &[ObjectId],
+) -> Result<Option<Report>> {
+    for (base, side) in bases.iter().flat_map(|base| sides.map(|side| (*base, side))) {
+        let deltas = history.deltas(history.tree(base)?, history.tree(side)?)?;
+        history.want(deltas.iter().flat_map(|delta| [delta.before, delta.after]).flatten());
+    }
+    for side in sides {
+        let files = history.store.files(history.tree(side)?)?.into_iter();
+        history.want(
+            files.filter(|(at, _)| path::file_name(at) == ".gitattributes").map(|(_, entry)| entry),
+        );
+    }
+    let missing = history.missing()?;
+    let why = missing.first().map(|id| format!("{}; {FETCH}", Error::MissingObject(*id)));
+    Ok(why.map(|why| Report { unanswered: vec![why], missing, ..Report::default() }))
 }
 
 /// What `merged`, a tree that merges the commit `head` into the commit `target`, undoes of
@@ -57,7 +124,10 @@ pub fn undone_work(
     let history = &HistoryCache::new(store, &[]);
     let options = &Options { messages: Messages::Ignored, ..Options::default() };
     let commits = &history.fork(target, head)?.theirs;
-    let review = Review { history, config: &Config::default(), options, commits };
-    let mut report = review.of_tree(&Timeline::new(history, target), 0, merged)?;
+    let mut report = Review::new(history, &Config::default(), options, commits).of_change(
+        &Timeline::new(history, target),
+        0,
+        merged,
+    )?;
     report.unanswered.pop().map_or(Ok(report.findings), |why| Err(Error::Refused(why)))
 }

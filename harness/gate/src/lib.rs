@@ -16,10 +16,15 @@ mod history;
 mod options;
 mod output;
 mod policy;
+#[cfg(feature = "cli")]
+mod push;
 mod review;
+mod signals;
 
-pub use audit::audit;
+pub use audit::{audit, review_each};
 pub use guard::{guard, undone_work};
 pub use options::{Messages, Options};
 pub use output::format;
 pub use output::report::{LostWork, Report};
+pub use policy::decision::{BAR, Decision, SIGNS, Sign, decide};
+pub use signals::Signals;

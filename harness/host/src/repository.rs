@@ -1,4 +1,4 @@
-//! A user's repository, which is only ever read.
+//! A user's repository, which is only read unless they ask for a fetch.
 //!
 //! Git itself finds it and resolves names, so that they mean what they mean to Git in every layout
 //! and ref format. Objects are read in process, without replace refs or grafts, which no push
@@ -199,6 +199,54 @@ impl UserRepository {
         })
     }
 
+    /// The full name of the ref that a revision stands for; empty if it is no ref.
+    pub fn full_name(&self, revision: &str) -> Result<String> {
+        let args = ["--symbolic-full-name", "--verify", "--end-of-options", revision];
+        Ok(self.ask("rev-parse", &args)?.trim().to_str_lossy().into_owned())
+    }
+
+    /// The value of a setting. A key without one is true.
+    pub fn setting(&self, key: &str) -> Result<Option<String>> {
+        let value = self.ask("config", &["--type=bool-or-str", "--default=unset", "--get", key])?;
+        Ok(Some(value.trim().to_str_lossy().into_owned()).filter(|value| value != "unset"))
+    }
+
+    /// Asks the remote of a partial clone for these objects. Only this writes to the repository.
+    pub fn fetch(&self, ids: &[ObjectId]) -> Result<()> {
+        let remotes = self.ask("remote", &[""; 0])?;
+        let mut promisor = self.setting("extensions.partialClone")?;
+        for name in remotes.to_str_lossy().lines() {
+            if promisor.is_none()
+                && self.setting(&format!("remote.{name}.promisor"))?.is_some_and(|it| it == "true")
+            {
+                promisor = Some(name.to_owned());
+            }
+        }
+        let remote = promisor.ok_or_else(|| {
+            Error::Refused(format!("{} is missing, and this is no partial clone", ids[0]))
+        })?;
+        // As Git does when it finds an object missing.
+        let mut command = command(&self.git, &self.location);
+        command.args([
+            "-c",
+            "fetch.negotiationAlgorithm=noop",
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+        ]);
+        command.args([
+            "--no-auto-maintenance",
+            "--recurse-submodules=no",
+            "--filter=blob:none",
+            "--stdin",
+            "--",
+            &remote,
+        ]);
+        finish(&mut command, "fetch", &ids.iter().map(|id| format!("{id}\n")).collect::<String>())
+            .map(drop)
+    }
+
     /// A new repository at `path` that borrows this one's objects, and so may be written to.
     pub fn borrow_into(&self, path: &Path) -> Result<Repo> {
         let repo = Repo::create(path, self.hash, std::slice::from_ref(&self.objects))?;
@@ -223,21 +271,29 @@ fn ask(
     args: &[impl AsRef<OsStr>],
     input: &str,
 ) -> Result<Output> {
+    let mut command = command(git, location);
+    // A partial clone would otherwise fetch what it lacks.
+    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").env("LC_ALL", "C");
+    command.args(["-c", "core.warnAmbiguousRefs=true", "-c", "core.fsmonitor=false"]);
+    command.arg("--no-replace-objects").arg(verb).args(args);
+    finish(&mut command, verb, input)
+}
+
+fn command(git: &Git, location: &Location) -> Command {
     let led_by = |option: &str, folder: &Path| {
         let mut command = process::outside_repository(git.bin());
         command.arg(option).arg(folder);
         command
     };
-    let mut command = match location {
+    match location {
         Location::Ambient => Command::new(git.bin()),
         Location::Holding(folder) => led_by("-C", folder),
         Location::GitDir(folder) => led_by("--git-dir", folder),
-    };
-    // A partial clone would otherwise fetch what it lacks.
-    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").env("LC_ALL", "C");
-    command.args(["-c", "core.warnAmbiguousRefs=true", "-c", "core.fsmonitor=false"]);
-    command.arg("--no-replace-objects").arg(verb).args(args);
-    let output = process::run(&mut command, input.as_bytes(), TIMEOUT);
+    }
+}
+
+fn finish(command: &mut Command, verb: &str, input: &str) -> Result<Output> {
+    let output = process::run(command, input.as_bytes(), TIMEOUT);
     let output = output.map_err(|stopped| failed(verb, stopped))?;
     if !output.status.success() {
         return Err(failed(verb, process::tail(&output.stderr)));

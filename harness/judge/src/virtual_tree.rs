@@ -41,7 +41,6 @@ impl BaseVersion {
     }
 
     /// Whether the merge bases conflict.
-
     pub fn is_disputed(self) -> bool {
         matches!(self, Self::Disputed(_))
     }

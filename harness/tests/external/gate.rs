@@ -23,7 +23,8 @@ pub fn trials() -> Vec<Trial> {
         needing("gate::every_shape_is_right", shared("guard/shapes.tar.gz"), every_shape_is_right),
         needing("gate::the_scripts_pass_shellcheck", program("shellcheck"), |shellcheck| {
             let mut command = Command::new(shellcheck);
-            command.current_dir(checkout()).args(["contrib/pre-push", "contrib/action.sh"]);
+            let scripts = std::fs::read_dir(checkout().join("contrib")).unwrap();
+            command.args(scripts.map(|script| script.unwrap().path()));
             assert_eq!(finish(&mut command).stdout, "");
         }),
     ]

@@ -1,6 +1,7 @@
 //! Tests that need a program or data that a fresh machine lacks. Each is ignored, with its
 //! reason, where that is absent, unless `MERGEPROOF_REQUIRE_ALL` is set.
 
+mod action;
 mod docs;
 mod engines;
 mod gate;
@@ -55,6 +56,7 @@ fn installed_oak(version: &str) -> Result<PathBuf, String> {
 
 fn main() -> ExitCode {
     let trials = [
+        action::trials(),
         docs::trials(),
         engines::trials(),
         gate::trials(),

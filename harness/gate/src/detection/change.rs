@@ -9,7 +9,7 @@ use mergeproof_core::path::file_name;
 use mergeproof_core::{Entry, ObjectId, Result};
 
 use crate::history::cache::HistoryCache;
-use crate::history::delta::{Delta, content, delta_at};
+use crate::history::delta::{Delta, content};
 use crate::history::lines::Line;
 use crate::history::renames::renames;
 
@@ -68,14 +68,14 @@ impl Intent {
     }
 
     /// The changes of the commits that are not merges.
-    pub fn of(history: &HistoryCache, commits: &[ObjectId]) -> Result<Self> {
+    pub fn changes_of(history: &HistoryCache, commits: &[ObjectId]) -> Result<Vec<Rc<[Delta]>>> {
         let mut changes = Vec::new();
         for &id in commits {
             if history.commit(id)?.parents.len() < 2 {
                 changes.push(history.deltas_of(id)?);
             }
         }
-        Ok(Self::new(&changes))
+        Ok(changes)
     }
 
     pub fn about<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a Delta> {
@@ -105,17 +105,18 @@ impl Intent {
 
     /// Whether commits lead from the target's content to the merged one, with no merge between.
     pub fn leads(&self, file: &File) -> bool {
-        let mut reached = vec![content(file.target)];
-        let mut at = 0;
-        while let Some(&from) = reached.get(at) {
-            for delta in self.namesakes(file).filter(|delta| content(delta.before) == from) {
-                if !reached.contains(&content(delta.after)) {
-                    reached.push(content(delta.after));
-                }
-            }
-            at += 1;
+        let mut onward = HashMap::<_, Vec<_>>::default();
+        for delta in self.namesakes(file) {
+            onward.entry(content(delta.before)).or_default().push(content(delta.after));
         }
-        reached.contains(&content(file.merged))
+        let mut pending = vec![content(file.target)];
+        while let Some(version) = pending.pop() {
+            if version == content(file.merged) {
+                return true;
+            }
+            pending.extend(onward.remove(&version).into_iter().flatten());
+        }
+        false
     }
 }
 
@@ -126,6 +127,7 @@ pub struct Change<'a> {
     deltas: Rc<[Delta]>,
     line_changes: OnceCell<LineChanges>,
     typed: OnceCell<HashSet<String>>,
+    written: OnceCell<HashSet<String>>,
     /// `None` when no merge had a hand in the change, so that all of it was meant.
     pub intent: Option<Intent>,
 }
@@ -156,6 +158,7 @@ impl<'a> Change<'a> {
             deltas,
             line_changes: OnceCell::new(),
             typed: OnceCell::new(),
+            written: OnceCell::new(),
             intent,
         }
     }
@@ -163,10 +166,6 @@ impl<'a> Change<'a> {
     /// Whether the change puts this very content at some path.
     pub fn brings(&self, entry: Entry) -> bool {
         self.deltas.iter().any(|delta| content(delta.after) == Some(entry.id))
-    }
-
-    pub fn touches(&self, path: &BString) -> bool {
-        delta_at(&self.deltas, path).is_some()
     }
 
     /// The first file to which the change adds such a line.
@@ -181,6 +180,18 @@ impl<'a> Change<'a> {
 
     pub fn line_changes(&self) -> Result<&LineChanges> {
         once(&self.line_changes, || LineChanges::of(self.history, self.deltas.iter()))
+    }
+
+    /// The words of all the lines that it adds.
+    pub fn words_written(&self) -> Result<&HashSet<String>> {
+        once(&self.written, || {
+            let mut all = HashSet::default();
+            for delta in self.deltas.iter() {
+                let added = Vec::from_iter(self.history.lines_of(delta)?.added().copied());
+                all.extend(self.history.words_of(delta.after, &added)?);
+            }
+            Ok(all)
+        })
     }
 
     /// The words of the added lines that no commit of `intent` wrote.
@@ -202,7 +213,7 @@ impl<'a> Change<'a> {
     }
 }
 
-fn once<T>(cell: &OnceCell<T>, work_out: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub fn once<T>(cell: &OnceCell<T>, work_out: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(known) => Ok(known),
         None => work_out().map(|value| cell.get_or_init(|| value)),

@@ -44,7 +44,24 @@ pub fn reversed(trace: &Trace, change: &Change) -> Result<Vec<Undo>> {
         .filter_map(|step| undo_of(trace, step, &touches, &reversed))
         .collect();
     mark_snapshot(trace, &mut undos);
+    for (step, touch) in touches {
+        if !touch.is_reversal() && comes_back_beside(touch, change)? {
+            undos.push(Undo {
+                returned: touch.returned.clone(),
+                ..Undo::new(step, Detector::ReverseHunk, Fit::Lines)
+            });
+        }
+    }
     Ok(undos)
+}
+
+/// Whether what a hunk replaced is back, beside what replaced it.
+fn comes_back_beside(touch: &Touch, change: &Change) -> Result<bool> {
+    if touch.returned.is_empty() || !is_most(touch.returned.len(), touch.deleted.len()) {
+        return Ok(false);
+    }
+    let leaving = &change.line_changes()?.removed;
+    Ok(!touch.returned.iter().any(|line| leaving.contains(&line.key)))
 }
 
 /// Whether `inner` rewrote lines that the older `outer` wrote.

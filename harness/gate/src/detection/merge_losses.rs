@@ -7,7 +7,7 @@ use mergeproof_core::Result;
 
 use super::change::{Change, File, LineChanges};
 use super::trace::{Touch, Trace};
-use super::undo::{Fit, Undo};
+use super::undo::{Fit, Rival, Undo};
 use crate::detection::detector::Detector;
 use crate::history::lines::{Line, words};
 use crate::history::timeline::Step;
@@ -32,12 +32,10 @@ pub fn find(trace: &Trace, change: &Change, file: &File, steps: &[Step]) -> Resu
     for (touch, mut undo) in search.candidates(&meant)? {
         search.forget_reworked(&mut undo, touch, &meant, by_hand)?;
         let count = undo.lost.len() + undo.returned.len();
+        undo.rival =
+            if is_deleted_on_purpose { Rival::Deleted } else { search.rival(&undo, touch, &meant) };
         // Part of a hunk goes when somebody edits it by hand; a wrong pick takes all of it.
-        let is_superseded = is_deleted_on_purpose || search.is_superseded(&undo, touch, &meant)?;
-        if touch.kept == 0
-            && !is_superseded
-            && (undo.lost.is_empty() || count * 2 > touch.lost.len())
-        {
+        if touch.kept == 0 && (undo.lost.is_empty() || count * 2 > touch.lost.len()) {
             undo.fit = Fit::Hunk;
         }
         undos.extend((count > 0).then_some(undo));
@@ -79,22 +77,19 @@ impl<'a> Search<'a> {
         Ok(found)
     }
 
-    /// Whether the branch had itself edited what the step edited, and either deleted it or set
-    /// another version there. Such a conflict has no resolution that keeps both.
-    fn is_superseded(&self, undo: &Undo, touch: &Touch, meant: &LineChanges) -> Result<bool> {
-        let both_edited = touch.deleted.iter().any(|line| meant.removed.contains(&line.key));
-        if !touch.returned.is_empty() {
-            return Ok(false);
-        }
+    fn rival(&self, undo: &Undo, touch: &Touch, meant: &LineChanges) -> Rival {
         let hunk = |line: &Line| &self.trace.edit.hunks[self.trace.removed_by[&line.number]];
-        let texts = self.change.history.texts_of(self.file.target, &undo.lost)?;
-        let is_dotted = |three: &[u8]| matches!(three, [b'0'..=b'9', b'.', b'0'..=b'9']);
-        // On long-lived branches the line that the step replaced is not the one that the branch
-        // had.
-        let has_rival = |line: &Line| hunk(line).added.iter().any(|l| meant.added.contains(&l.key));
-        Ok(both_edited && undo.lost.iter().all(|line| hunk(line).added.is_empty())
-            || (both_edited || undo.lost.iter().all(has_rival) && !touch.deleted.is_empty())
-                && texts.iter().any(|text| text.as_bytes().windows(3).any(is_dotted)))
+        let both_edited = touch.deleted.iter().any(|line| meant.removed.contains(&line.key));
+        let has_rival =
+            |line: &Line| hunk(line).added.iter().any(|it| meant.added.contains(&it.key));
+        match (touch.returned.is_empty(), both_edited) {
+            (true, true) if undo.lost.iter().all(|line| hunk(line).added.is_empty()) => {
+                Rival::Deleted
+            }
+            (true, true) => Rival::Edited,
+            (true, false) if undo.lost.iter().all(has_rival) => Rival::Wrote,
+            _ => Rival::None,
+        }
     }
 
     /// Resolving a conflict often means writing a new line out of both sides' lines, or taking a

@@ -7,6 +7,7 @@ pub mod merge_losses;
 pub mod origin;
 pub mod repair;
 pub mod search;
+pub mod side;
 pub mod trace;
 pub mod undo;
 pub mod work;

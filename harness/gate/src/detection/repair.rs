@@ -15,14 +15,6 @@ pub struct Loss {
     pub file: File,
     pub lost: HashSet<u64>,
     pub returned: HashSet<u64>,
-    /// A command that restores it and keeps the file's later edits.
-    pub by_patch: Option<String>,
-}
-
-/// What became of a loss by the tip.
-pub struct LaterHistory {
-    pub repaired_by: Option<ObjectId>,
-    pub edited_since: bool,
 }
 
 /// The keys of a loss's lines that later steps have put right.
@@ -35,13 +27,13 @@ struct Mended {
 impl Loss {
     /// Follows the file from the landing at `position`, which lost the work, to the tip. It goes
     /// step by step, so that all the losses in one file share their diffs.
-    pub fn later_history(
+    pub fn repaired_by(
         &self,
         history: &HistoryCache,
         timeline: &Timeline,
         position: usize,
-    ) -> Result<LaterHistory> {
-        let mut later_history = LaterHistory { repaired_by: None, edited_since: false };
+    ) -> Result<Option<ObjectId>> {
+        let mut repaired_by = None;
         let (mut path, mut mended) = (self.file.path.clone(), Mended::default());
         let mut steps = timeline.steps(&path, 0, position)?;
         while let Some(step) = steps.pop() {
@@ -55,20 +47,26 @@ impl Loss {
                     steps = timeline.steps(&path, 0, step.position)?;
                 }
             }
-            later_history.edited_since = true;
+
             if self.file.target == self.file.merged {
                 let is_back = path == self.file.target_path;
-                later_history.repaired_by =
-                    is_back.then(|| later_history.repaired_by.unwrap_or(id));
+                repaired_by = is_back.then(|| repaired_by.unwrap_or(id));
             } else if version == self.file.merged {
-                (later_history.repaired_by, mended) = (None, Mended::default());
-            } else if later_history.repaired_by.is_none() {
+                (repaired_by, mended) = (None, Mended::default());
+            } else if repaired_by.is_none() {
                 let delta = Delta { path: step.path, before: step.before, after: version };
-                later_history.repaired_by =
-                    self.is_repaired_by(history, &delta, &mut mended)?.then_some(id);
+                repaired_by = self.is_repaired_by(history, &delta, &mut mended)?.then_some(id);
             }
         }
-        Ok(later_history)
+        Ok(repaired_by)
+    }
+
+    /// Whether the work is still gone when the file has become `version`.
+    pub fn lasts_in(&self, history: &HistoryCache, version: Option<Entry>) -> Result<bool> {
+        let delta =
+            Delta { path: self.file.path.clone(), before: self.file.merged, after: version };
+        let is_repaired = || self.is_repaired_by(history, &delta, &mut Mended::default());
+        Ok(version == self.file.merged || version.is_some() && !is_repaired()?)
     }
 
     fn is_repaired_by(

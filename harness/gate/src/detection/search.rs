@@ -12,14 +12,17 @@ use crate::history::cache::HistoryCache;
 use crate::history::delta::{Delta, content};
 use crate::history::lines::{Edit, Line, keys};
 use crate::history::sources::{giver_of, source_of};
-use crate::history::target::Target;
+use crate::history::target::{Depth, Limit, Target};
 use crate::history::timeline::Step;
 
-/// A larger change is no plain revert of old work, so only recent work is searched for it.
+/// A larger change is no plain revert of old work that later changes have buried.
 const SMALL_CHANGE: usize = 3;
+/// So many landings are read one by one, however old.
+const ALWAYS_READ: usize = 50;
 
 pub fn search(change: &Change, target: &Target, file: &File) -> Result<Undone> {
-    let mut search = Search { change, target, file, steps: Vec::new(), trace: None, rewind: None };
+    let mut search =
+        Search { change, target, file, steps: Vec::new(), trace: None, rewind: None, limit: None };
     search.walk()?;
     let mut undos = Vec::new();
     if let Some(trace) = &search.trace {
@@ -29,14 +32,21 @@ pub fn search(change: &Change, target: &Target, file: &File) -> Result<Undone> {
     let rewinds = search.rewinds()?;
     let rewound = !rewinds.is_empty();
     undos.extend(rewinds);
-    undos.extend(search.mode_rewind());
+    undos.extend(search.mode_rewind().into_iter().flatten());
     undos.extend(search.entry_lost_by_merge());
     search.spare_conflict_markers(&mut undos)?;
     undos.extend(search.returned_path()?);
     let mut returned = undos.iter().flat_map(|undo| &undo.returned);
     let elsewhere = returned.find(|line| line.number == Line::ELSEWHERE);
     let moved_to = elsewhere.map(|line| change.path_gaining(line)).transpose()?.flatten();
-    Ok(Undone { file: file.clone(), steps: search.steps, undos, rewound, moved_to })
+    Ok(Undone {
+        file: file.clone(),
+        steps: search.steps,
+        undos,
+        rewound,
+        moved_to,
+        limit: search.limit,
+    })
 }
 
 struct Search<'a> {
@@ -48,41 +58,61 @@ struct Search<'a> {
     trace: Option<Trace<'a>>,
     /// The step before which the file had the merged content.
     rewind: Option<usize>,
+    limit: Option<Limit>,
 }
 
 impl Search<'_> {
     fn walk(&mut self) -> Result<()> {
         let (mut path, mut from) = (self.file.target_path.clone(), self.target.start);
         loop {
-            let end = self.target.reach(self.steps.len(), self.wants_old_work());
-            let step = self.target.timeline.step(&path, from, end);
+            let (end, limit) = self.target.reach(self.steps.len(), self.depth());
+            let step = self.target.step(&path, [from, end], ALWAYS_READ);
             let taken = step.and_then(|step| step.map(|step| self.take(step)).transpose());
             match taken {
                 Ok(Some(older_path)) if self.rewind.is_none() => path = older_path,
-                // What lies beyond the recent work could only have given a note.
-                Err(Error::MissingObject(_)) if !self.has_recent_step(&path, from)? => {
+                Ok(Some(_)) => return Ok(()),
+                Ok(None) => {
+                    let goes_on = limit.is_some()
+                        && self.target.timeline.landing(end.max(from) + 1)?.is_some();
+                    self.limit = limit.filter(|_| goes_on);
                     return Ok(());
                 }
-                other => return other.map(drop),
+                Err(missing @ Error::MissingObject(_)) => {
+                    let steps = self.target.timeline.steps(
+                        &path,
+                        from,
+                        self.target.recent_end.max(from),
+                    )?;
+                    self.change.history.want(steps.iter().filter_map(|step| step.before));
+                    // A clone need not hold more than the recent work.
+                    self.limit = Some(Limit::Objects);
+                    return if steps.is_empty() { Ok(()) } else { Err(missing) };
+                }
+                Err(error) => return Err(error),
             }
             from = self.steps[self.steps.len() - 1].position + 1;
         }
     }
 
-    fn wants_old_work(&self) -> bool {
+    fn depth(&self) -> Depth {
+        let File { target, merged, .. } = *self.file;
+        let version = self.steps.last().map_or(target, |step| step.before);
         // A merge can lose whatever landed since the branch last saw the file, however long ago.
-        let version = self.steps.last().map_or(self.file.target, |step| step.before);
-        let unseen = self.change.intent.as_ref().is_some_and(|intent| {
+        let is_unseen = self.change.intent.as_ref().is_some_and(|intent| {
             let mut versions = self.steps.iter().map(|step| step.after).chain([version]);
             !versions.any(|version| intent.has_seen(self.file, version))
         });
-        let unexplained = self.trace.as_ref().is_none_or(|trace| trace.unexplained > 0);
         let is_plain = self.change.intent.is_none() && self.change.files.len() <= SMALL_CHANGE;
-        unseen || version.is_some() && unexplained && is_plain
-    }
-
-    fn has_recent_step(&self, path: &BString, from: usize) -> Result<bool> {
-        Ok(self.target.timeline.step(path, from, self.target.recent_end)?.is_some())
+        let may_revert = is_plain && self.trace.as_ref().is_some_and(|trace| trace.unexplained > 0);
+        match self.trace.as_ref().map_or(0, |trace| trace.untouched) {
+            _ if version.is_none() && !self.steps.is_empty() => Depth::Recent,
+            _ if (is_unseen && target.is_some()) || may_revert => Depth::Farthest,
+            // An older copy lacks every change since, so the first that stays rules one out.
+            0 if merged.is_some() => Depth::Far,
+            // A stale copy that was brought up to date by hand may keep one.
+            0 | 1 => Depth::Near,
+            _ => Depth::Recent,
+        }
     }
 
     /// Returns the path that the file had before the step.
@@ -159,12 +189,22 @@ impl Search<'_> {
         Ok(moved.count() * 2 > edit.removed().count())
     }
 
-    fn mode_rewind(&self) -> Option<Undo> {
+    fn mode_rewind(&self) -> Option<Vec<Undo>> {
         let (target, merged) = (self.file.target?.mode, self.file.merged?.mode);
         let mode = |entry: Option<Entry>| entry.map(|entry| entry.mode);
         let set_it = |s: &Step| (mode(s.before), mode(s.after)) == (Some(merged), Some(target));
         let step = self.steps.iter().position(set_it).filter(|_| target != merged)?;
-        Some(Undo::new(step, Detector::Rewind, Fit::Snapshot))
+        let unsets_it =
+            |it: &Delta| mode(it.before) != Some(merged) && mode(it.after) == Some(merged);
+        let intent = self.change.intent.as_ref();
+        let by_merge = intent.is_some_and(|intent| !intent.about(self.file).any(unsets_it));
+        let rewind = Undo::new(step, Detector::Rewind, Fit::Snapshot);
+        Some(
+            [rewind]
+                .into_iter()
+                .chain(by_merge.then(|| Undo::new(step, Detector::Dropped, Fit::Hunk)))
+                .collect(),
+        )
     }
 
     /// A file without lines that a merge replaced, and no commit that had seen it.
@@ -208,8 +248,8 @@ impl Search<'_> {
         if path == target_path {
             return Ok(None);
         }
-        let end = self.target.reach(0, false);
-        let Some(step) = self.target.timeline.step(path, self.target.start, end)? else {
+        let (end, _) = self.target.reach(0, Depth::Far);
+        let Some(step) = self.target.step(path, [self.target.start, end], ALWAYS_READ)? else {
             return Ok(None);
         };
         if !is_alike(self.change.history, step.before, *merged)? {

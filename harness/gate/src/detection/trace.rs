@@ -87,6 +87,8 @@ pub struct Trace<'a> {
     missing: usize,
     /// How many of the removed lines no step so far has written.
     pub unexplained: usize,
+    /// How many steps with lines the change has no quarrel with.
+    pub untouched: usize,
     pub encounters: Vec<Encounter>,
 }
 
@@ -99,7 +101,16 @@ impl<'a> Trace<'a> {
         let live = |start| Slot { start, end: start + 1, fate: Fate::Live, missing: false };
         let slots = (0..edit.from_lines).map(live).collect();
         let unexplained = removed_by.len();
-        Self { change, edit, removed_by, slots, missing: 0, unexplained, encounters: Vec::new() }
+        Self {
+            change,
+            edit,
+            removed_by,
+            slots,
+            missing: 0,
+            unexplained,
+            untouched: 0,
+            encounters: Vec::new(),
+        }
     }
 
     pub fn step_back(&mut self, undo: &Edit) -> Result<()> {
@@ -124,6 +135,9 @@ impl<'a> Trace<'a> {
         older.extend_from_slice(&self.slots[copied..]);
         self.slots = older;
         self.missing += encounter.still_deleted;
+        self.untouched += usize::from(
+            encounter.touches.is_empty() && encounter.live + encounter.still_deleted > 0,
+        );
         self.encounters.push(Encounter { missing: self.missing, ..encounter });
         Ok(())
     }

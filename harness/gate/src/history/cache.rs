@@ -1,23 +1,24 @@
 //! A repository's objects, with what was already worked out about them.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
-use mergeproof_core::{
-    Commit, CommitGraph, Entry, Error, Fork, ObjectId, Result, Store, is_binary,
-};
+use mergeproof_core::{Commit, CommitGraph, Entry, Error, Fork, Mode, ObjectId, Result, Store};
 
 use super::delta::{Delta, content};
 use super::lines::{Edit, Line, words};
 use super::renames::renames;
+use super::text;
 
 /// What each memo may hold, in all threads together.
 const MEMO_BYTES: usize = 32 << 20;
 
 type Pair<T> = (T, T);
+type Text = Rc<[u8]>;
 
 pub struct HistoryCache<'a> {
     pub store: &'a Store,
@@ -30,7 +31,8 @@ pub struct HistoryCache<'a> {
     deltas: Memo<Pair<ObjectId>, Rc<[Delta]>>,
     edits: Memo<Pair<Option<ObjectId>>, Option<Rc<Edit>>>,
     /// Walking a file's history reads each version twice in a row.
-    last_blob: RefCell<Option<(ObjectId, Rc<[u8]>)>>,
+    last_text: RefCell<Option<(ObjectId, Option<Text>)>>,
+    wanted: RefCell<BTreeSet<ObjectId>>,
 }
 
 impl<'a> HistoryCache<'a> {
@@ -52,7 +54,8 @@ impl<'a> HistoryCache<'a> {
             edits: Memo::new(room, |edit| {
                 edit.as_ref().map_or(0, |e| e.size() * 24 + e.hunks.len() * 64)
             }),
-            last_blob: RefCell::default(),
+            last_text: RefCell::default(),
+            wanted: RefCell::default(),
         }
     }
 
@@ -66,9 +69,32 @@ impl<'a> HistoryCache<'a> {
     }
 
     pub fn fork(&self, ours: ObjectId, theirs: ObjectId) -> Result<Rc<Fork>> {
-        self.forks.get((ours, theirs), || {
-            self.graph.borrow_mut().fork(self.store, ours, theirs).map(Rc::new)
-        })
+        let walk = || self.graph.borrow_mut().fork(self.store, ours, theirs).map(Rc::new);
+        self.forks.get((ours, theirs), walk)
+    }
+
+    /// Learns the fork of a merge's two parents from the merge and the commits that it brings, if
+    /// they grew from one commit. A walk would read all that the first parent gained since.
+    pub fn learn_fork(&self, first_parent: ObjectId, commits: &[ObjectId]) -> Result<()> {
+        let Some((merge, theirs)) = commits.split_first() else { return Ok(()) };
+        let (own, mut bases) = (HashSet::from_iter(theirs), BTreeSet::new());
+        for id in theirs {
+            bases.extend(
+                self.commit(*id)?.parents.iter().filter(|parent| !own.contains(parent)).copied(),
+            );
+        }
+        if let [ours, side] = self.commit(*merge)?.parents[..]
+            && ours == first_parent
+            && bases.len() == 1
+        {
+            let fork = Fork { bases: Vec::from_iter(bases), theirs: theirs.to_vec() };
+            self.forks.get((ours, side), || Ok(Rc::new(fork)))?;
+        }
+        Ok(())
+    }
+
+    pub fn tree(&self, commit: ObjectId) -> Result<ObjectId> {
+        Ok(self.commit(commit)?.tree)
     }
 
     /// Sorted by path.
@@ -136,21 +162,40 @@ impl<'a> HistoryCache<'a> {
         let text = self.text(entry.filter(|_| !lines.is_empty()))?.unwrap_or_default();
         let all: Vec<&[u8]> = text.lines().collect();
         let texts = lines.iter().filter_map(|line| all.get(line.number as usize));
-        Ok(texts.map(|text| text.to_str_lossy().into_owned()).collect())
+        Ok(texts.map(|line| text::shown(line)).collect())
     }
 
     pub fn words_of(&self, entry: Option<Entry>, lines: &[Line]) -> Result<HashSet<String>> {
         Ok(words(self.texts_of(entry, lines)?.join(" ").as_bytes()))
     }
 
+    /// In its comparable form; `None` for a binary.
     pub fn text(&self, entry: Option<Entry>) -> Result<Option<Rc<[u8]>>> {
         let Some(entry) = entry else {
             return Ok(Some(Rc::default()));
         };
-        let last = self.last_blob.take().filter(|(id, _)| *id == entry.id);
-        let content = last.map_or_else(|| self.store.content(entry), |(_, content)| Ok(content))?;
-        self.last_blob.replace(Some((entry.id, content.clone())));
-        Ok((!is_binary(&content)).then_some(content))
+        let text = match self.last_text.take() {
+            Some((id, text)) if id == entry.id => text,
+            _ => text::comparable(self.store.content(entry).inspect_err(|_| self.want([entry]))?),
+        };
+        self.last_text.replace(Some((entry.id, text.clone())));
+        Ok(text)
+    }
+
+    /// Notes files that a partial clone may lack, and that a review has use for.
+    pub fn want(&self, entries: impl IntoIterator<Item = Entry>) {
+        let files = entries.into_iter().filter(|entry| entry.mode != Mode::Gitlink);
+        self.wanted.borrow_mut().extend(files.map(|entry| entry.id));
+    }
+
+    /// Those of them that it does lack.
+    pub fn missing(&self) -> Result<BTreeSet<ObjectId>> {
+        let mut missing = BTreeSet::new();
+        for id in self.wanted.take() {
+            missing.extend(self.store.find(id)?.is_none().then_some(id));
+        }
+
+        Ok(missing)
     }
 }
 

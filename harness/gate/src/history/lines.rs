@@ -131,6 +131,16 @@ impl Edit {
         self.hunks.iter().flat_map(|hunk| &hunk.added)
     }
 
+    /// Where a line is after the edit, or the start of what replaces it.
+    pub fn number_after(&self, number: u32) -> u32 {
+        let reached = self.hunks.partition_point(|hunk| hunk.from.start <= number);
+        match self.hunks[..reached].last() {
+            Some(hunk) if number < hunk.from.end => hunk.to.start,
+            Some(hunk) => hunk.to.end + (number - hunk.from.end),
+            None => number,
+        }
+    }
+
     /// How many lines it lists.
     pub fn size(&self) -> usize {
         let listed = self.hunks.iter().map(|hunk| hunk.removed.len() + hunk.added.len());

@@ -1,21 +1,46 @@
 //! The branch that must not lose work, and how far back its work is searched.
 
-use mergeproof_core::{ObjectId, Result};
+use mergeproof_core::{BString, ObjectId, Result};
 
 use super::cache::HistoryCache;
-use super::timeline::Timeline;
+use super::skim;
+use super::timeline::{Step, Timeline};
 
 pub const DAY: i64 = 24 * 60 * 60;
 
 /// Work is recent while either holds, so that both a busy and a quiet branch have some.
 const RECENT_LANDINGS: usize = 20;
 const RECENT_DAYS: i64 = 30;
-/// Bounds the recent work of a very busy branch, and the search for old work.
+/// Bounds the recent work of a very busy branch.
 const FARTHEST: usize = 3000;
-/// Past the recent work, a file is followed until this many of its changes have been seen.
+/// A file is followed through so many of its changes: among recent work, and past it.
+const RECENT_CHANGES: usize = 256;
 const OLD_CHANGES: usize = 40;
 
+/// How many landings back a file's next change is worth looking for, beyond the recent work. Each
+/// thousand costs about 8 ms.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    Recent = 0,
+    /// For hunks of a file that is no older copy.
+    Near = 300,
+    /// For an older copy.
+    Far = 1000,
+    /// For lines that are known to go.
+    Farthest = FARTHEST as isize,
+}
+
+/// What ended the search of a file's history before it was done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Limit {
+    Commits,
+    Changes,
+    /// A partial clone lacks an older version.
+    Objects,
+}
+
 pub struct Target<'a> {
+    history: &'a HistoryCache<'a>,
     pub timeline: &'a Timeline<'a>,
     /// Its position on the timeline.
     pub start: usize,
@@ -24,12 +49,14 @@ pub struct Target<'a> {
     /// The end of a shallow clone, if that hides recent work.
     pub cut_at: Option<ObjectId>,
     window: Option<usize>,
+    /// The first position whose work is not in question.
+    end: usize,
 }
 
 impl<'a> Target<'a> {
     /// `window` is the number of changes to each file to search, however old they are.
     pub fn new(
-        history: &HistoryCache,
+        history: &'a HistoryCache<'a>,
         timeline: &'a Timeline<'a>,
         start: usize,
         window: Option<usize>,
@@ -44,16 +71,52 @@ impl<'a> Target<'a> {
             cut_at = history.is_cut(landing.id)?.then_some(landing.id);
             recent_end += 1;
         }
-        Ok(Self { timeline, start, recent_end, cut_at, window })
+        Ok(Self { history, timeline, start, recent_end, cut_at, window, end: usize::MAX })
     }
 
-    /// The position up to which to look for a file's next change, when `seen` have been found.
-    pub fn reach(&self, seen: usize, wants_old_work: bool) -> usize {
-        match self.window {
-            Some(window) if seen < window => usize::MAX,
-            Some(_) => self.start,
-            None if wants_old_work && seen < OLD_CHANGES => self.start + FARTHEST,
-            None => self.recent_end,
+    /// The first `count` landings of a side of a merge, which are all its own work.
+    pub fn of_side(
+        history: &'a HistoryCache<'a>,
+        timeline: &'a Timeline<'a>,
+        count: usize,
+        window: Option<usize>,
+    ) -> Self {
+        Self { history, timeline, start: 0, recent_end: count, cut_at: None, window, end: count }
+    }
+
+    /// The position up to which to look for a file's next change, when `seen` have been found, and
+    /// the limit that it stands for.
+    pub fn reach(&self, seen: usize, depth: Depth) -> (usize, Option<Limit>) {
+        let (end, limit) = match self.window {
+            Some(window) if seen < window => (usize::MAX, None),
+            Some(_) => (self.start, Some(Limit::Changes)),
+            None if seen >= RECENT_CHANGES => (self.start, Some(Limit::Changes)),
+            None if depth == Depth::Recent => (self.recent_end, None),
+            None if seen >= OLD_CHANGES => (self.recent_end, Some(Limit::Changes)),
+            None => (
+                self.recent_end.max(self.start + depth as usize),
+                (depth != Depth::Near).then_some(Limit::Commits),
+            ),
+        };
+        (end.min(self.end), limit.filter(|_| end < self.end))
+    }
+
+    /// The file's newest step among the positions `from..to`. Every landing is read in the recent work,
+    /// in the first `closely`, and under a window of the user's. The rest is skimmed.
+    pub fn step(
+        &self,
+        path: &BString,
+        [from, to]: [usize; 2],
+        closely: usize,
+    ) -> Result<Option<Step>> {
+        let read_to = if self.window.is_some() {
+            to
+        } else {
+            to.min(self.recent_end.max(self.start + closely))
+        };
+        match self.timeline.step(path, from, read_to)? {
+            None => skim::step(self.history, self.timeline, path, from.max(read_to), to),
+            found => Ok(found),
         }
     }
 }

@@ -6,10 +6,11 @@
 use std::cell::RefCell;
 
 use bstr::{BString, ByteSlice};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use mergeproof_core::{Entry, Listing, Node, ObjectId, Result};
 
 use super::cache::HistoryCache;
+use super::delta::Delta;
 
 /// A first-parent commit. Its position counts back from the tip, which is 0.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +28,12 @@ pub struct Step {
     pub path: BString,
     pub before: Option<Entry>,
     pub after: Option<Entry>,
+}
+
+impl From<&Step> for Delta {
+    fn from(step: &Step) -> Self {
+        Self { path: step.path.clone(), before: step.before, after: step.after }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -65,7 +72,7 @@ impl<'a> Timeline<'a> {
             let Some(id) = landings.last().map_or(Some(self.tip), |last| last.parent) else {
                 return Ok(None);
             };
-            let commit = self.history.commit(id)?;
+            let commit = self.history.store.commit_outline(id)?;
             let cut = self.history.is_cut(id)?;
             let parent = commit.parents.first().copied().filter(|_| !cut);
             landings.push(Landing { id, tree: commit.tree, time: commit.time, parent });
@@ -107,6 +114,19 @@ impl<'a> Timeline<'a> {
                 after: file(after),
             });
         Ok(steps.collect())
+    }
+
+    /// The positions among `from..to` that deleted a file of this folder which one of them had added.
+    /// The folder ends in a slash.
+    pub fn sweeps(&self, folder: &[u8], from: usize, to: usize) -> Result<HashSet<usize>> {
+        self.turns(&[folder, b"."].concat(), from, to)?;
+        let directories = self.directories.borrow();
+        let deletions = directories[folder.as_bstr()].turns.values().filter_map(|turns| {
+            let mut turns = turns.iter().filter(|turn| (from..to).contains(&turn.position));
+            let deletion = turns.find(|turn| turn.after.is_none())?;
+            turns.any(|turn| turn.before.is_none()).then_some(deletion.position)
+        });
+        Ok(deletions.collect())
     }
 
     fn turns(&self, path: &[u8], from: usize, to: usize) -> Result<Vec<Turn>> {

@@ -7,11 +7,17 @@ use std::fmt::Write;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::report::{Excerpt, LostWork, Report};
+use super::report::{Excerpt, Limits, LostWork, Report};
+use super::restore::Restoring;
 use crate::detection::detector::Detector;
 use crate::history::target::DAY;
+use crate::policy::decision::Decision;
 
 const COMMITS_SHOWN: usize = 10;
+/// GitHub drops a summary of more than 1 MiB.
+const SUMMARY_BYTES: usize = 900 << 10;
+const HOW_TO_DECLARE: &str =
+    "If that is meant, say so in the description or a commit message: `reverts: <commit or #N>`.";
 const URI_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// For a script.
@@ -39,9 +45,12 @@ pub fn github(report: &Report) -> String {
     let mut out = String::new();
     for finding in &report.findings {
         let level = if finding.blocking { "error" } else { "notice" };
-        let [line, end] = finding.lines.first().unwrap_or(&[1, 1]);
         let (file, title) = (property(&finding.path), property(&headline(finding)));
-        let place = format!("file={file},line={line},endLine={end},title={title}");
+        // GitHub shows an annotation in the head commit's file, and nowhere if there is none.
+        let place = match finding.head_lines.first() {
+            Some([line, end]) => format!("file={file},line={line},endLine={end},title={title}"),
+            None => format!("title={file}%3A {title}"),
+        };
         let _ = writeln!(out, "::{level} {place}::{}", data(&details(finding).join("\n")));
     }
     for why in &report.unanswered {
@@ -50,9 +59,26 @@ pub fn github(report: &Report) -> String {
     out + &summary(report)
 }
 
-/// As SARIF 2.1.0.
+/// For a step's summary, which has room for what GitHub's ten annotations leave out.
+pub fn markdown(report: &Report) -> String {
+    let open = report.unanswered.iter().map(|why| format!("not answered: {}\n", inert(why)));
+    let text = text(report) + &open.collect::<String>();
+    let text = &text[..text.floor_char_boundary(SUMMARY_BYTES)];
+    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(3 + longest);
+    format!("### mergeproof\n\n{fence}text\n{}\n{fence}\n", text.trim_end())
+}
+
+/// As SARIF 2.1.0, with the properties that GitHub's code scanning requires.
 pub fn sarif(report: &Report) -> String {
-    let rule = |detector: Detector| json!({"id": detector.name(), "shortDescription": {"text": detector.meaning()}});
+    let rule = |detector: Detector| {
+        json!({
+            "id": detector.name(),
+            "shortDescription": {"text": detector.meaning()},
+            "fullDescription": {"text": format!("Work is undone: {}.", detector.meaning())},
+            "help": {"text": format!("The finding has a command that restores the work. {HOW_TO_DECLARE}")},
+        })
+    };
     let gaps =
         report.unanswered.iter().map(|why| json!({"level": "error", "message": message(why)}));
     let log = json!({
@@ -76,15 +102,16 @@ pub fn sarif(report: &Report) -> String {
 
 fn sarif_result(finding: &LostWork) -> Value {
     let uri = percent_encode(&finding.loss.file.path, URI_PATH).to_string();
-    let [line, end] = finding.lines.first().unwrap_or(&[1, 1]);
+    let [line, end] = finding.head_lines.first().unwrap_or(&[1, 1]);
     json!({
         "ruleId": finding.detectors[0],
         "level": if finding.blocking { "error" } else { "note" },
         "message": message(&format!("{}\n{}", headline(finding), details(finding).join("\n"))),
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": uri},
-            "region": {"startLine": line, "endLine": end},
+            "region": {"startLine": line, "startColumn": 1, "endLine": end + 1, "endColumn": 1},
         }}],
+        "partialFingerprints": {"primaryLocationLineHash": finding.undoes.last()},
         "properties": {"undoes": finding.undoes},
     })
 }
@@ -107,6 +134,7 @@ fn details(finding: &LostWork) -> Vec<String> {
         let state = state.unwrap_or("still unrepaired".into());
         lines.push(format!("in {:.12} \"{}\", {state}", audit.commit, audit.subject));
     }
+    lines.extend(finding.merge.as_ref().map(|id| format!("lost by the merge {id:.12}")));
     for commit in finding.commits.iter().take(COMMITS_SHOWN) {
         let (subject, author, age) = (&commit.subject, &commit.author, age(commit.age_seconds));
         lines.push(format!("undoes {:.12} \"{subject}\" ({author}, {age} earlier)", commit.id));
@@ -118,12 +146,29 @@ fn details(finding: &LostWork) -> Vec<String> {
         ));
     }
     lines.extend(quote('-', &finding.lost).chain(quote('+', &finding.returned)));
-    if !finding.evidence.is_empty() {
-        let signs: Vec<_> = finding.evidence.iter().map(|sign| sign.meaning()).collect();
-        lines.push(format!("signs of an accident: {}", signs.join("; ")));
-    }
-    lines.push(format!("restore: {}", finding.restore));
+    lines.extend(why(finding));
+    let label = match finding.restoring {
+        Restoring::Clean => "restore",
+        Restoring::Conflicts => "restore (it will conflict)",
+        Restoring::ByHand => "restore (by hand, since no patch fits)",
+    };
+    lines.push(format!("{label}: {}", finding.restore));
     lines.iter().map(|line| inert(line)).collect()
+}
+
+fn why(finding: &LostWork) -> impl Iterator<Item = String> {
+    let Decision { blocks, points, bar, reasons } = &finding.decision;
+    let verdict = match (finding.blocking, blocks) {
+        (true, true) => format!("it blocks, with {points} points where {bar} do"),
+        (true, false) => {
+            format!("it blocks under --strict; it has {points} points where {bar} block")
+        }
+        (false, true) => "it is a note, since it was repaired".to_owned(),
+        (false, false) => format!("it is a note, with {points} points where {bar} block"),
+    };
+    [verdict + ":"]
+        .into_iter()
+        .chain(reasons.iter().map(|it| format!("  {:+} {}", it.points, it.meaning)))
 }
 
 fn quote(sign: char, excerpt: &Excerpt) -> impl Iterator<Item = String> {
@@ -142,16 +187,29 @@ fn summary(report: &Report) -> String {
     if !report.unanswered.is_empty() {
         parts.push(counted(report.unanswered.len(), "question") + " unanswered");
     }
-    let advice = match (blocking, report.audited) {
-        (0, _) => "",
-        (_, None) => {
-            "If that is meant, say so in the description or a commit message: `reverts: <commit or #N>`.\n"
-        }
-        (_, Some(_)) => {
-            "To accept a loss, list the undone commit under `may-undo` in .mergeproof.toml.\n"
-        }
-    };
-    format!("{}.\n{advice}", parts.join(", "))
+    let mut lines = vec![parts.join(", ") + "."];
+    lines.extend(limits(report.limits));
+    lines.extend(match (blocking, report.audited) {
+        (0, _) => None,
+        (_, None) => Some(HOW_TO_DECLARE.to_owned()),
+        (_, Some(_)) => Some(
+            "To accept a loss, list the undone commit under `may-undo` in .mergeproof.toml."
+                .to_owned(),
+        ),
+    });
+    lines.join("\n") + "\n"
+}
+
+fn limits(Limits { commits, changes, objects }: Limits) -> impl Iterator<Item = String> {
+    let limits = [
+        (commits, "the limit of commits; --history-window lifts it"),
+        (changes, "the limit of changes to one file; --history-window sets it"),
+        (objects, "what this partial clone holds; --fetch goes further"),
+    ];
+    let reached = limits.into_iter().filter(|(files, _)| *files > 0);
+    reached.map(|(files, limit)| {
+        format!("For {}, the search of old history stopped at {limit}.", counted(files, "file"))
+    })
 }
 
 fn age(seconds: i64) -> String {

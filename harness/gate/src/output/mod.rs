@@ -2,5 +2,6 @@
 
 pub mod describe;
 pub mod format;
+mod patching;
 pub mod report;
 pub mod restore;

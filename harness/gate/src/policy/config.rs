@@ -1,11 +1,10 @@
 //! Standing exceptions, which are read from the target so that a branch cannot excuse itself.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use bstr::ByteSlice;
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use mergeproof_core::{Error, ObjectId, Result, Store};
+use gix_ignore::glob::Pattern;
+use gix_ignore::glob::pattern::Case;
+use gix_ignore::glob::wildmatch::Mode;
+use mergeproof_core::{Error, ObjectId, Result, Store, path};
 use mergeproof_host::files::line_at;
 use serde::Deserialize;
 use toml::Spanned;
@@ -21,13 +20,13 @@ struct Document {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Section {
-    ignore: Vec<Spanned<String>>,
+    ignore: Vec<String>,
     may_undo: Vec<Spanned<String>>,
 }
 
 #[derive(Debug, Default)]
 pub struct Config {
-    ignore: GlobSet,
+    ignore: Vec<Pattern>,
     /// Abbreviated ids, in lower case.
     may_undo: Vec<String>,
 }
@@ -48,17 +47,8 @@ impl Config {
         };
         let Document { guard } = toml::from_str(text)
             .map_err(|e| error(e.span().map_or(0, |span| span.start), e.message().to_owned()))?;
-        let mut ignore = GlobSetBuilder::new();
-        for pattern in &guard.ignore {
-            // As in .gitignore: a bare name matches at any depth, and a directory all below it.
-            let name = pattern.get_ref().trim_end_matches('/');
-            let depth = if name.contains('/') { "" } else { "**/" };
-            for below in ["", "/**"] {
-                let glob = format!("{depth}{}{below}", name.trim_start_matches('/'));
-                let glob = GlobBuilder::new(&glob).literal_separator(true).build();
-                ignore.add(glob.map_err(|e| error(pattern.span().start, e.kind().to_string()))?);
-            }
-        }
+        let lines = guard.ignore.iter().flat_map(|line| gix_ignore::parse(line.as_bytes(), false));
+        let ignore = lines.map(|(pattern, ..)| pattern).collect();
         let may_undo = guard.may_undo.iter().map(|id| {
             let is_id = (7..=64).contains(&id.get_ref().len())
                 && id.get_ref().bytes().all(|digit| digit.is_ascii_hexdigit());
@@ -66,14 +56,26 @@ impl Config {
             let cause = || format!("{:?} is not a commit id of 7 or more digits", id.get_ref());
             prefix.ok_or_else(|| error(id.span().start, cause()))
         });
-        Ok(Self {
-            ignore: ignore.build().map_err(|e| error(0, e.to_string()))?,
-            may_undo: may_undo.collect::<Result<_>>()?,
-        })
+        Ok(Self { ignore, may_undo: may_undo.collect::<Result<_>>()? })
     }
 
-    pub fn ignores(&self, path: &[u8]) -> bool {
-        self.ignore.is_match(OsStr::from_bytes(path))
+    /// As in Git, the last pattern that matches decides, and nothing in an ignored directory counts.
+    pub fn ignores(&self, file: &[u8]) -> bool {
+        let is_ignored = |at: &[u8], is_directory| {
+            let name = at.rfind_byte(b'/').map(|slash| slash + 1);
+            let matches = |pattern: &&Pattern| {
+                pattern.matches_repo_relative_path(
+                    at.as_bstr(),
+                    name,
+                    Some(is_directory),
+                    Case::Sensitive,
+                    Mode::NO_MATCH_SLASH_LITERAL,
+                )
+            };
+            self.ignore.iter().rfind(matches).is_some_and(|pattern| !pattern.is_negative())
+        };
+        path::ancestors(file).any(|directory| is_ignored(directory, true))
+            || is_ignored(file, false)
     }
 
     pub fn allows_undoing(&self, commit: ObjectId) -> bool {
@@ -87,19 +89,19 @@ mod tests {
 
     #[test]
     fn patterns_read_as_in_gitignore() {
-        let text = "\u{feff}[guard]\r\n\r\nignore = ['*.snap', 'gen/', '/top', 'docs/*.html']";
+        let text = "\u{feff}[guard]\r\n\r\nignore = ['*.snap', 'gen/', '/top', 'docs/*.html', '!keep.snap', '{a,b}', '', '/']";
         let config = Config::parse(text).unwrap();
         for path in [&b"a/\xff.snap"[..], b"a/gen/b/c", b"top", b"docs/a.html"] {
             assert!(config.ignores(path), "{}", path.as_bstr());
         }
-        for path in ["a/top", "docs/b/a.html", "general"] {
+        for path in ["a/top", "docs/b/a.html", "general", "gen", "keep.snap", "a"] {
             assert!(!config.ignores(path.as_bytes()), "{path}");
         }
     }
 
     #[test]
     fn a_mistake_is_named_with_its_line() {
-        for line in ["ignored = []", "ignore = ['[']", "may-undo = ['abc']", "ignore = 'a'"] {
+        for line in ["ignored = []", "may-undo = ['abc']", "ignore = 'a'"] {
             let error = Config::parse(&format!("[guard]\n{line}\n")).unwrap_err();
             assert!(error.to_string().starts_with(".mergeproof.toml:2: "), "{error}");
         }

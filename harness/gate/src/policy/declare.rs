@@ -4,20 +4,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::markdown;
 use crate::detection::work::Named;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the tests compile every pattern")
 }
 
-/// Text that a reader does not take for the author's own: comments, code blocks, quotations and
-/// unticked boxes. Templates explain how to declare a revert in these.
-static NOT_SAID: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?ms)<!--.*?(?:-->|\z)|^ *```.*?^ *```|^ *(?:>|[-*+] \[ \])[^\n]*"));
 static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i-u)(?<denied>\b(?:not an?|no) )?\b(?:(?<reason>intentional[ -]revert\**:)",
-        r"|this reverts commit\b|reverts\**:)|^reverts "
+        r"|this (?:\w+ ){0,2}?reverts\b|reverts\**:)|^[-*+ ]*(?:\[x\] )?(?:part(?:ial)?ly )?reverts "
     ))
 });
 static QUOTED_SUBJECT: LazyLock<Regex> =
@@ -46,9 +43,29 @@ pub struct Declarations {
 }
 
 impl Declarations {
-    /// Reads a message whose first line is its title.
-    pub fn read(&mut self, message: &str) {
-        let message = NOT_SAID.replace_all(message.trim_start_matches('\u{feff}'), "");
+    /// Reads a title, a blank line and a description in Markdown.
+    pub fn in_pull_request(text: &str) -> Self {
+        // Most texts have neither word, and building the patterns takes longer than a small review.
+        let lower = text.to_ascii_lowercase();
+        if !lower.contains("revert") && !lower.contains("reapply") {
+            return Self::default();
+        }
+        let (title, body) = text.split_once('\n').unwrap_or((text, ""));
+        let body = body.trim_start_matches(['\n', '\u{feff}']);
+        let body =
+            markdown::said(body, |code| KEYWORD.is_match(code) || QUOTED_SUBJECT.is_match(code));
+        let mut declarations = Self::default();
+        declarations.read(&format!("{}\n{body}", title.trim_start_matches('\u{feff}')));
+        declarations
+    }
+
+    /// A squash may hold a description. It may also indent the messages that it quotes, which makes
+    /// them no code.
+    pub fn in_commit(message: &str) -> Self {
+        Self::in_pull_request(&Vec::from_iter(message.lines().map(str::trim_start)).join("\n"))
+    }
+
+    fn read(&mut self, message: &str) {
         // An editor may have wrapped Git's own sentence.
         let message = message.replace("\r\n", "\n").replace("reverts commit\n", "reverts commit ");
         let title = without_number(subject(&message));
@@ -130,7 +147,7 @@ pub fn pull_request(message: &str) -> Option<u64> {
     rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
 }
 
-fn without_number(subject: &str) -> &str {
+pub fn without_number(subject: &str) -> &str {
     let split = subject.strip_suffix(')').and_then(|subject| subject.rsplit_once(" (#"));
     split.filter(|(_, number)| number.parse::<u64>().is_ok()).map_or(subject, |(text, _)| text)
 }
@@ -163,9 +180,7 @@ mod tests {
     const ID: &str = "4580d01fb2298dce98c600ade784f4854c5630de";
 
     fn read(message: &str) -> Declarations {
-        let mut declarations = Declarations::default();
-        declarations.read(message);
-        declarations
+        Declarations::in_pull_request(message)
     }
 
     fn names(declaration: &str, message: &str) -> bool {
@@ -181,6 +196,10 @@ mod tests {
             ("x\n\nreverts: !12", "Merge branch 'a'\n\nSee merge request group/project!12"),
             ("x\n\nintentional revert: https://example.invalid/a/b/pull/12 broke it", "Fix (#12)"),
             ("Revert \"Fix it (#12)\" (#13)", "Fix it (#12)"),
+            ("x\n\nThis reverts #12.", "Fix it (#12)"),
+            ("x\n\nPartially reverts #12", "Fix it (#12)"),
+            ("x\n\nThis partly reverts `4580d01fb`.", "Fix it"),
+            ("x\n\nReverts !12", "Merge branch 'a'\n\nSee merge request group/project!12"),
             ("Reapply \"Fix it\"", "Revert \"Fix it\""),
             ("revert(core)!: fix it (#13)", "Fix it"),
         ] {
@@ -213,6 +232,11 @@ mod tests {
             "x\n\n```\nreverts: #1\n```",
             "x\n\nThis is not an intentional revert: it only adds metrics",
             "Add a revert: button",
+            "x\n\n1. [ ] reverts: #1",
+            "x\n\n~~~\nreverts: #1\n~~~",
+            "x\n\nExample:\n\n    reverts: #1",
+            "x\n\nWrite `reverts: #1` to declare it.",
+            "x\n\n<details>\n<!--\n\nreverts: #1\n-->",
         ] {
             assert_eq!(read(message), Declarations::default(), "{message}");
         }

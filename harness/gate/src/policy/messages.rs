@@ -14,9 +14,11 @@ use crate::history::target::Target;
 use crate::options::{Messages, Options};
 
 pub struct Message {
+    /// `None` for a pull request's own texts.
+    pub commit: Option<ObjectId>,
     pub text: String,
     /// What its commit changes; `None` for a pull request or a merge, which speak for everything.
-    scope: Option<Rc<[Delta]>>,
+    pub scope: Option<Rc<[Delta]>>,
     declarations: Declarations,
 }
 
@@ -26,32 +28,21 @@ impl Message {
     }
 }
 
-#[derive(Default)]
-pub struct ChangeMessages {
-    messages: Vec<Message>,
-    /// A `revert:` title excuses everything only if nothing says more exactly what is reverted.
-    is_specific: bool,
-    /// Where no commit records its pull request, a number cannot be held against any.
-    numbers_are_recorded: bool,
-}
+/// The pull request's texts, and then each commit's, newest first.
+pub struct ChangeMessages(Vec<Message>);
 
 impl ChangeMessages {
-    pub fn gather<'a>(
-        history: &HistoryCache,
-        commits: &[ObjectId],
-        options: &Options,
-        target: &Target,
-        works: impl Iterator<Item = &'a Work>,
-    ) -> Result<Self> {
-        let mut gathered = Self::default();
-        if options.messages == Messages::Ignored {
-            return Ok(gathered);
-        }
-        gathered.add(format!("{}\n\n{}", options.title, options.body), None);
+    /// Messages that are to be ignored are empty.
+    pub fn gather(history: &HistoryCache, commits: &[ObjectId], options: &Options) -> Result<Self> {
+        let heeded =
+            |text: String| if options.messages == Messages::Heeded { text } else { String::new() };
+        let text = heeded(format!("{}\n\n{}", options.title, options.body));
+        let declarations = Declarations::in_pull_request(&text);
+        let mut messages = vec![Message { commit: None, text, scope: None, declarations }];
         for &id in commits {
             let commit = history.commit(id)?;
             let scope = (commit.parents.len() < 2).then(|| history.deltas_of(id)).transpose()?;
-            let mut text = commit.message.to_str_lossy().into_owned();
+            let mut text = heeded(commit.message.to_str_lossy().into_owned());
             // GitHub puts the pull request's title below its own subject.
             if text.starts_with("Merge pull request #") {
                 let (own, title) = text.split_once("\n\n").unwrap_or_default();
@@ -59,51 +50,75 @@ impl ChangeMessages {
                 let label = if own.contains("/revert-") { "revert: " } else { "" };
                 text = format!("{label}{title}");
             }
-            gathered.add(text, scope);
+            let declarations = Declarations::in_commit(&text);
+            messages.push(Message { commit: Some(id), text, scope, declarations });
         }
-        let mut names = works.flat_map(Work::names);
-        gathered.is_specific = gathered.declarations().any(Declarations::names_anything)
-            || names.any(|name| gathered.declarations().any(|declared| declared.names(&name)));
-        for position in target.start..target.recent_end {
-            let commit = history.commit(target.timeline.at(position).id)?;
-            if pull_request(&commit.message.to_str_lossy()).is_some() {
-                gathered.numbers_are_recorded = true;
-                break;
-            }
-        }
-        Ok(gathered)
+        Ok(Self(messages))
     }
 
-    fn add(&mut self, text: String, scope: Option<Rc<[Delta]>>) {
-        let mut declarations = Declarations::default();
-        declarations.read(&text);
-        self.messages.push(Message { text, scope, declarations });
+    pub fn commits(&self) -> impl Iterator<Item = ObjectId> {
+        self.0.iter().filter_map(|message| message.commit)
     }
 
-    fn declarations(&self) -> impl Iterator<Item = &Declarations> {
-        self.messages.iter().map(|message| &message.declarations)
+    pub fn of_commit(&self, id: ObjectId) -> Option<&Message> {
+        self.0.iter().find(|message| message.commit == Some(id))
     }
 
-    /// What each commit changes.
-    pub fn scopes(&self) -> impl Iterator<Item = &[Delta]> {
-        self.messages.iter().filter_map(|message| message.scope.as_deref())
+    /// The pull request's texts, and the head's message if that is a merge.
+    pub fn for_the_whole(&self) -> impl Iterator<Item = &Message> {
+        self.0.iter().take(2).filter(|message| message.scope.is_none())
     }
 
     pub fn about<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a Message> {
         let changes = |deltas: &Rc<[Delta]>| {
             [&file.path, &file.target_path].iter().any(|path| delta_at(deltas, path).is_some())
         };
-        self.messages.iter().filter(move |message| message.scope.as_ref().is_none_or(changes))
+        self.0.iter().filter(move |message| message.scope.as_ref().is_none_or(changes))
     }
 
-    pub fn declares(&self, file: &File, work: &Work) -> bool {
+    /// `works` are all that the change undoes of the target.
+    pub fn excuses<'a>(
+        &self,
+        history: &HistoryCache,
+        target: &Target,
+        works: impl Iterator<Item = &'a Work>,
+    ) -> Result<Excuses<'_>> {
+        let declaring = self.0.iter().map(|message| &message.declarations);
+        let declaring = Vec::from_iter(declaring.filter(|it| **it != Declarations::default()));
+        let mut names = works.flat_map(Work::names);
+        let is_specific = declaring.iter().any(|declared| declared.names_anything())
+            || names.any(|name| declaring.iter().any(|declared| declared.names(&name)));
+        let mut numbers_are_recorded = false;
+        if declaring.iter().any(|declared| declared.names_only_pull_requests()) {
+            for position in target.start..target.recent_end {
+                let commit = history.commit(target.timeline.at(position).id)?;
+                numbers_are_recorded |= pull_request(&commit.message.to_str_lossy()).is_some();
+            }
+        }
+        Ok(Excuses { messages: self, declaring, is_specific, numbers_are_recorded })
+    }
+}
+
+/// What the messages' declarations amount to on one target.
+pub struct Excuses<'a> {
+    messages: &'a ChangeMessages,
+    declaring: Vec<&'a Declarations>,
+    /// A `revert:` title excuses everything only if nothing says more exactly what is reverted.
+    is_specific: bool,
+    /// Where no commit records its pull request, a number cannot be held against any.
+    numbers_are_recorded: bool,
+}
+
+impl Excuses<'_> {
+    pub fn cover(&self, file: &File, work: &Work) -> bool {
         let names = work.names();
-        let numbered = self.numbers_are_recorded || pull_request(&work.landing_message).is_some();
-        self.declarations().any(|declared| names.iter().any(|name| declared.names(name)))
-            || self.about(file).map(|message| &message.declarations).any(|declared| {
+        let numbered =
+            || self.numbers_are_recorded || pull_request(&work.landing_message).is_some();
+        self.declaring.iter().any(|declared| names.iter().any(|name| declared.names(name)))
+            || self.messages.about(file).map(|message| &message.declarations).any(|declared| {
                 declared.gives_reason()
                     || declared.has_revert_title() && !self.is_specific
-                    || declared.names_only_pull_requests() && !numbered
+                    || declared.names_only_pull_requests() && !numbered()
             })
     }
 }

@@ -1,8 +1,7 @@
 //! Whether undone work is excused, worth a note, or blocks.
 
 pub mod config;
+pub mod decision;
 pub mod declare;
-pub mod evidence;
-pub mod lock_files;
+mod markdown;
 pub mod messages;
-pub mod weigh;

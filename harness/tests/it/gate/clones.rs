@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::history::*;
-use crate::support::{Finished, checkout, finish, git};
+use crate::support::{Finished, finish, git};
 
 fn guard_in(h: &History, folder: &Path) -> Finished {
     finish(h.command(folder, "guard").arg("--format=json"))
@@ -126,21 +126,37 @@ fn the_restore_command_follows_a_move_a_respacing_and_a_rename() {
 }
 
 #[test]
-fn the_pre_push_hook_stops_only_a_push_that_loses_work() {
+fn a_restore_command_that_will_conflict_says_so() {
     let h = History::new();
     let (_, fix) = h.fixed();
-    let harmless = h.stale(fix, &[]);
-    let stale = h.stale(harmless, &[(POOL, &around(BUG))]);
-    let clone = h.clone_with(fix, stale, &[]);
-    let bin = Path::new(env!("CARGO_BIN_EXE_mergeproof")).parent().unwrap();
-    let path = format!("{}:{}", bin.display(), std::env::var("PATH").unwrap());
-    let push = |refspec: String| {
-        let hooks = format!("core.hooksPath={}", checkout().join("contrib").display());
-        let mut command = mergeproof_host::process::isolated("git");
-        command.current_dir(&clone).env("PATH", &path);
-        finish(command.args(["-c", &hooks, "push", "origin", &refspec]))
-    };
-    push(format!("{stale}:refs/heads/new")).exits(1);
-    push(format!("{harmless}:refs/heads/new")).exits(0);
-    push(":refs/heads/new".into()).exits(0);
+    let edited = around(&format!("{BUG}count();\n"));
+    let clone = h.clone_with(fix, h.stale(fix, &[(POOL, &edited)]), &[]);
+    let finding = guard_in(&h, &clone).blocks(&[fix]);
+    assert_eq!(finding["restoring"], "conflicts");
+    finish(
+        Command::new("bash").current_dir(&clone).args(["-c", finding["restore"].as_str().unwrap()]),
+    )
+    .exits(1);
+    assert_eq!(git(&clone, &["status", "--short"]), "UU pool.c");
+}
+
+#[test]
+fn a_partial_clone_has_an_answer_if_it_may_fetch() {
+    let h = History::new();
+    let (_, fix) = h.fixed();
+    let main = h.commit(&[fix], "Extend it", &[(POOL, &(around(FIX) + "more();\n"))]);
+    let clone = h.clone_with(main, h.stale(fix, &[(POOL, &around(BUG))]), &["--filter=blob:none"]);
+    guard_in(&h, &clone).exits(2).says("--fetch");
+    finish(h.command(&clone, "guard").args(["--format=json", "--fetch"])).blocks(&[fix]);
+}
+
+#[test]
+fn the_clones_own_setting_for_directory_renames_counts() {
+    let h = History::new();
+    let root = h.commit(&[], "Start", &[("old/a", BUG)]);
+    let main = h.commit(&[root], "Move it", &[("old/a", GONE), ("new/a", BUG)]);
+    let clone = h.clone_with(main, h.commit(&[root], "Add", &[("old/b", FIX)]), &[]);
+    guard_in(&h, &clone).exits(2).says("conflicts in new/b");
+    git(&clone, &["config", "merge.directoryRenames", "yes"]);
+    guard_in(&h, &clone).passes_with_notes(0);
 }

@@ -83,4 +83,7 @@ fn exceptions_count_from_the_base_and_not_from_the_branch() {
     }
     let broken = h.commit(&[fix], "Configure", &[(".mergeproof.toml", "[guard]\nignored = 1\n")]);
     h.guard(broken, h.stale(broken, &[])).exits(2).says(".mergeproof.toml:2");
+    let mended = (".mergeproof.toml", "[guard]\nignore = ['*.c']\n");
+    h.guard(broken, h.stale(broken, &[mended])).passes_with_notes(0);
+    h.guard(broken, h.stale(broken, &[mended, (POOL, &around(BUG))])).blocks(&[fix]);
 }

@@ -110,7 +110,11 @@ impl History {
     pub fn command(&self, folder: &Path, verb: &str) -> Command {
         self.repo.flush().unwrap();
         let mut command = mergeproof(self.folder());
-        for name in ["BASE_SHA", "HEAD_SHA", "PR_TITLE", "PR_BODY"] {
+        let of_gitlab =
+            std::env::vars().map(|(name, _)| name).filter(|it| it.starts_with("CI_MERGE_"));
+        for name in
+            of_gitlab.chain(["BASE_SHA", "HEAD_SHA", "PR_TITLE", "PR_BODY"].map(String::from))
+        {
             command.env_remove(name);
         }
         command.current_dir(folder).arg(verb);

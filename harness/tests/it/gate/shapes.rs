@@ -170,17 +170,14 @@ fn a_line_that_diffs_align_differently_is_neither_dropped_nor_resurrected() {
     let root = h.commit(&[], "Start", &[("a.py", "import a\n")]);
     let main = h.commit(&[root], "Test it", &[("a.py", &class("Executor"))]);
     let probe = h.commit(&[main], "Probe", &[("a.py", &(class("Probe") + &class("Executor")))]);
-    let head = h.commit(&[probe, h.go_on(main, 1)], "Merge", &[]);
+    let head = h.commit(&[probe, h.stale(main, &[])], "Merge", &[OTHER_WORK]);
     h.guard(main, head).passes_with_notes(0);
 }
 
 #[test]
-fn landing_reverted_work_again_and_losing_a_changelog_fragment_both_block() {
+fn losing_a_setting_and_its_changelog_fragment_blocks() {
     let h = History::new();
     let (_, fix) = h.fixed();
-    let loss = h.stale(fix, &[(POOL, &around(BUG))]);
-    let head = h.commit(&[loss], "Enforce the contract", &[(POOL, &around(FIX)), ("new", "a\n")]);
-    h.guard(loss, head).blocks(&[loss]);
 
     let files = [("tox.ini", "[tox]\nignore_outcome = true\n"), ("changes/tox.md", "No data\n")];
     let start = h.commit(&[fix], "Add tox", &[("tox.ini", "[tox]\n")]);
@@ -237,13 +234,33 @@ fn picking_one_side_of_a_conflict_blocks_and_combining_them_does_not() {
 }
 
 #[test]
-fn picking_one_of_two_new_versions_is_a_note() {
+fn picking_one_of_two_new_versions_is_a_note_and_one_of_two_fractions_is_not() {
+    for (prefix, code) in [("tls 1.0.", 0), ("ratio 0.", 1)] {
+        let h = History::new();
+        let pin = |parents: &[_], last: u8| {
+            h.commit(
+                parents,
+                &format!("Pin {last}"),
+                &[("pins", &around(&format!("{prefix}{last}\n")))],
+            )
+        };
+        let root = pin(&[], 1);
+        let (main, topic) = (pin(&[root], 5), pin(&[root], 7));
+        assert_eq!(
+            h.guard(main, h.commit(&[topic, main], "Merge", &[])).exits(code).findings().len(),
+            1
+        );
+    }
+}
+
+#[test]
+fn a_conflict_in_one_file_hides_nothing_in_the_others() {
     let h = History::new();
-    let pin =
-        |parents: &[_], version: &str| h.commit(parents, "Pin", &[("pins", &around(version))]);
-    let root = pin(&[], "tls 1.0\n");
-    let (main, topic) = (pin(&[root], "tls 1.5\n"), pin(&[root], "tls 2.0\n"));
-    h.guard(main, h.commit(&[topic, main], "Merge", &[])).passes_with_notes(1);
+    let (_, fix) = h.fixed();
+    let main = h.commit(&[fix], "Count", &[("metrics.c", "int hits;\n")]);
+    h.guard(main, h.stale(fix, &[(POOL, &around(BUG))]))
+        .says("conflicts in metrics.c")
+        .blocks(&[fix]);
 }
 
 #[test]

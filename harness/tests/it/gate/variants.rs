@@ -1,12 +1,13 @@
 //! The same few accidents and everyday edits in many guises.
 
-use mergeproof_core::ObjectId;
+use mergeproof_core::{Mode, ObjectId};
 
 use super::history::*;
 
 const HOUR: i64 = 60 * 60;
 const OWN_EDIT: &str = "count_request();\n";
 
+type Encode = fn(&str) -> Vec<u8>;
 type Files<'a> = &'a [(&'a str, &'a str)];
 
 /// Commits an hour apart, a month after the first. Newest first.
@@ -171,11 +172,22 @@ fn a_whole_stale_tree_blocks_whatever_its_subject_says() {
 }
 
 #[test]
-fn a_lock_file_blocks_when_a_version_goes_back_and_not_when_only_an_edge_does() {
-    for (new, code) in [("tls 1.1\n", 1), ("tls 1.0\n  needs zlib\n", 0)] {
+fn a_hunk_counts_in_utf16_between_carriage_returns_and_within_one_long_line() {
+    let utf16 =
+        |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let forms: [(Encode, u32); 3] = [
+        (utf16, 9),
+        (|text| text.replace('\n', "\r").into(), 9),
+        (|text| text.replace('\n', "").into(), 1),
+    ];
+    for (form, line) in forms {
         let h = History::new();
-        let old: Files = &[("Cargo.lock", &around("tls 1.0\n"))];
-        let ids = landed(&h, &[old, &[("Cargo.lock", &around(new))]]);
-        assert_eq!(h.guard(ids[0], h.stale(ids[0], old)).exits(code).findings().len(), 1);
+        let commit = |parents: &[ObjectId], text: String| {
+            let entry = h.repo.store().write_entry(Mode::File, &form(&text)).unwrap();
+            h.commit_entries(parents, "Work", &[(POOL.as_bytes(), Some(entry))])
+        };
+        let fix = commit(&[commit(&[], around(BUG))], around(FIX));
+        let finding = h.guard(fix, commit(&[fix], around(BUG) + OWN_EDIT)).blocks(&[fix]);
+        assert_eq!(finding["lines"][0][0], line);
     }
 }
