@@ -39,3 +39,25 @@ fn a_file_that_the_bases_dispute_may_follow_a_renamed_directory() {
         "{files:?}"
     );
 }
+
+#[cfg(feature = "libgit2")]
+#[test]
+fn a_faint_rename_between_the_bases_does_not_excuse_a_file_that_comes_back() {
+    let scenario = r#"
+        format = 1
+        about = "L deletes `a` and reuses a little of it, and R edits it. A and B settle that apart."
+        commit = [
+          { id = "O", edits = [{ write = "a", text = "1\n2\n3\n4\n" }] },
+          { id = "L", parents = ["O"], edits = [{ delete = "a" }, { write = "b", text = "1\n6\n7\n8\n" }] },
+          { id = "R", parents = ["O"], edits = [{ write = "a", text = "1\n2\n3\n5\n" }] },
+          { id = "A", parents = ["L", "R"] },
+          { id = "B", parents = ["R", "L"], edits = [{ take = "b", from = "L" }] },
+        ]
+        merge = [{ sides = ["A", "B"], one_way = true }]
+    "#;
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("case.toml"), scenario).unwrap();
+    let args = ["run", "--engine", "libgit2", "--scenarios", "case.toml"];
+    let rows = finish(mergeproof(folder.path()).args(args)).exits(1).rows();
+    assert_eq!(rows[0]["reasons"][0], "lost_change:resolution:a");
+}

@@ -177,7 +177,9 @@ fn new_despite_dispute(table: &Table, side: Side, at: usize, place: usize) -> Ru
     let row = &table.rows[at];
     let stays_clean = place == at && !row.is_conflicted();
     let git_disagrees = row.git.is_none_or(|git| git.conflicts || git.entry != row.result);
-    if stays_clean && git_disagrees && !row.doubt.renamed {
+    // A faint rename by one base does not settle what both Git and the bases' paths dispute.
+    let is_disputed = row.base.is_disputed() && row.git.is_some_and(|git| git.conflicts);
+    if stays_clean && (is_disputed || git_disagrees && !row.doubt.renamed) {
         Flaw::ResolutionLost(side.other()).into()
     } else {
         Ruling::by(Rule::DisputedBase)
