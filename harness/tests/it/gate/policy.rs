@@ -1,6 +1,11 @@
 //! What is routine, how far the search goes, and the bar.
 
+use std::collections::BTreeSet;
+
+use mergeproof_gate::{BAR, SIGNS, decide};
+
 use super::history::*;
+use crate::support::checkout;
 
 #[test]
 fn putting_back_what_an_accident_removed_is_a_note_and_losing_it_again_is_not() {
@@ -76,4 +81,36 @@ fn a_finding_has_the_reasons_that_add_up_to_its_points() {
         (&finding["decision"]["points"], &finding["signals"]["fit"]),
         (&sum.into(), &"snapshot".into())
     );
+}
+
+#[test]
+fn the_manual_lists_each_sign_and_what_it_blocks_of_the_held_out_corpus() {
+    let read = |path| std::fs::read_to_string(checkout().join(path)).unwrap();
+    let manual = read("docs/gate-policy.md");
+    for sign in SIGNS {
+        assert!(manual.contains(&format!("| `{}` | {:+} |", sign.name, sign.points)), "{sign:?}");
+    }
+    let (repositories, counts) =
+        (read("gate-corpus/repositories.tsv"), read("gate-corpus/counts.tsv"));
+    let is_held_out = |name: &str| repositories.contains(&format!("\n{name}\theld-out\t"));
+    let table = read("gate-corpus/signals.tsv");
+    let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(table.as_bytes());
+    let (columns, mut blocked) = (reader.headers().unwrap().clone(), BTreeSet::new());
+    for row in reader.records().map(Result::unwrap).filter(|row| is_held_out(&row[0])) {
+        if decide(&row.deserialize(Some(&columns)).unwrap(), BAR).blocks {
+            blocked.insert([1, 0, 2].map(|at| row[at].to_owned()));
+        }
+    }
+    let percent = |label: &str| {
+        let rows = counts.lines().map(|line| Vec::from_iter(line.split('\t')));
+        let rows = rows.filter(|row| is_held_out(row[0]) && row[1] == label);
+        let all: f64 = rows.map(|row| row[2].parse::<f64>().unwrap()).sum();
+        100.0 * blocked.iter().filter(|[own, ..]| own == label).count() as f64 / all
+    };
+    let row = format!(
+        "| **{BAR}** | **{:.0}%** | **{:.1}%** |",
+        percent("accident"),
+        percent("ordinary")
+    );
+    assert!(manual.contains(&row), "{row}");
 }
