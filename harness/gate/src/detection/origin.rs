@@ -47,8 +47,8 @@ fn merged_authors(
     let returned = keys(undos.iter().flat_map(|undo| &undo.returned));
     let (mut touching, mut authors) = (Vec::new(), Vec::new());
     for &side in merge.parents.iter().skip(1) {
-        let is_known_here = history.store.entry(history.commit(side)?.tree, &step.path)?.is_some()
-            || step.after.is_none();
+        let is_known_here =
+            history.store.entry(history.tree(side)?, &step.path)?.is_some() || step.after.is_none();
         for &id in &history.fork(merge.parents[0], side)?.theirs {
             if history.commit(id)?.parents.len() > 1 || history.is_cut(id)? {
                 continue;

@@ -114,7 +114,7 @@ impl<'a> HistoryCache<'a> {
     pub fn deltas_of(&self, id: ObjectId) -> Result<Rc<[Delta]>> {
         let commit = self.commit(id)?;
         let from = match commit.parents.first() {
-            Some(parent) => self.commit(*parent)?.tree,
+            Some(parent) => self.tree(*parent)?,
             None => self.store.empty_tree(),
         };
         self.deltas(from, commit.tree)

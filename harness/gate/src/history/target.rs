@@ -101,8 +101,8 @@ impl<'a> Target<'a> {
         (end.min(self.end), limit.filter(|_| end < self.end))
     }
 
-    /// The file's newest step among the positions `from..to`. Every landing is read in the recent work,
-    /// in the first `closely`, and under a window of the user's. The rest is skimmed.
+    /// The file's newest step among the positions `from..to`. Every landing is read in the recent
+    /// work, in the first `closely`, and under a window of the user's. The rest is skimmed.
     pub fn step(
         &self,
         path: &BString,

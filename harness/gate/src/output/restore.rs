@@ -33,7 +33,7 @@ pub enum Restoring {
 pub struct Remedies {
     /// The commit that still has it.
     source: ObjectId,
-    /// The change has nothing of its own in the file, or only renames it.
+    /// The change has nothing of its own in the file.
     only_undoes: bool,
     only_renames: bool,
     /// The undone steps with their landings, oldest first.
@@ -145,7 +145,7 @@ impl Remedies {
             }
             current = match self.applier.apply(history, step, current)? {
                 Ok(patched) => patched,
-                // Where lines only came back, Git may find the patch applied already, and do nothing.
+                // Where lines only came back, Git may find the patch applied and do nothing.
                 Err(_) if loss.lost.is_empty() => return Ok(Restoring::ByHand),
                 Err(failure) => return Ok(failure),
             };
