@@ -130,6 +130,8 @@ pub struct Change<'a> {
     written: OnceCell<HashSet<String>>,
     /// `None` when no merge had a hand in the change, so that all of it was meant.
     pub intent: Option<Intent>,
+    /// For each path, when the last commit that changes it was authored.
+    authored: HashMap<BString, i64>,
 }
 
 impl<'a> Change<'a> {
@@ -137,13 +139,25 @@ impl<'a> Change<'a> {
         history: &'a HistoryCache<'a>,
         deltas: Rc<[Delta]>,
         intent: Option<Intent>,
+        commits: &[ObjectId],
     ) -> Result<Self> {
         let mut files: Vec<Option<File>> = deltas.iter().map(|delta| Some(delta.into())).collect();
         for (source, at) in renames(&deltas, |delta| history.lines_of(delta))? {
             let (path, merged) = (deltas[at].path.clone(), deltas[at].after);
             files[at] = files[source].take().map(|source| File { path, merged, ..source });
         }
-        Ok(Self::of_files(history, files.into_iter().flatten().collect(), deltas, intent))
+        let mut change =
+            Self::of_files(history, files.into_iter().flatten().collect(), deltas, intent);
+        for &id in commits {
+            if history.commit(id)?.parents.len() < 2 {
+                let (_, time) = history.store.author(id)?;
+                for delta in history.deltas_of(id)?.iter() {
+                    let latest = change.authored.entry(delta.path.clone()).or_insert(time);
+                    *latest = time.max(*latest);
+                }
+            }
+        }
+        Ok(change)
     }
 
     pub fn of_files(
@@ -160,7 +174,13 @@ impl<'a> Change<'a> {
             typed: OnceCell::new(),
             written: OnceCell::new(),
             intent,
+            authored: HashMap::default(),
         }
+    }
+
+    /// When the change's work on the file was done.
+    pub fn authored(&self, file: &File) -> Option<i64> {
+        self.authored.get(&file.path).copied()
     }
 
     /// Whether the change puts this very content at some path.

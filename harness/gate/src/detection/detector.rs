@@ -9,10 +9,12 @@ pub enum Detector {
     ReverseHunk,
     Dropped,
     Resurrected,
+    Overwritten,
 }
 
 impl Detector {
-    pub const ALL: [Self; 4] = [Self::Rewind, Self::ReverseHunk, Self::Dropped, Self::Resurrected];
+    pub const ALL: [Self; 5] =
+        [Self::Rewind, Self::ReverseHunk, Self::Dropped, Self::Resurrected, Self::Overwritten];
 
     pub fn name(self) -> &'static str {
         self.into()
@@ -28,6 +30,7 @@ impl Detector {
             Self::ReverseHunk => "an earlier change to the file is taken back",
             Self::Dropped => "a merge loses work that no commit removed",
             Self::Resurrected => "a merge brings back deleted lines that no commit added",
+            Self::Overwritten => "lines are replaced that landed after the change was written",
         }
     }
 }
@@ -39,6 +42,7 @@ impl From<Detector> for &str {
             Detector::ReverseHunk => "reverse-hunk",
             Detector::Dropped => "dropped",
             Detector::Resurrected => "resurrected",
+            Detector::Overwritten => "overwritten",
         }
     }
 }

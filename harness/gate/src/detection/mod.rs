@@ -5,6 +5,7 @@ pub mod detector;
 pub mod hunks;
 pub mod merge_losses;
 pub mod origin;
+mod overwrites;
 pub mod repair;
 pub mod search;
 pub mod side;

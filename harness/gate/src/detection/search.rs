@@ -6,7 +6,7 @@ use mergeproof_core::{Entry, Error, Mode, Result};
 use super::change::{Change, File};
 use super::trace::Trace;
 use super::undo::{Fit, Undo, Undone};
-use super::{hunks, merge_losses};
+use super::{hunks, merge_losses, overwrites};
 use crate::detection::detector::Detector;
 use crate::history::cache::HistoryCache;
 use crate::history::delta::{Delta, content};
@@ -34,6 +34,7 @@ pub fn search(change: &Change, target: &Target, file: &File) -> Result<Undone> {
     undos.extend(rewinds);
     undos.extend(search.mode_rewind().into_iter().flatten());
     undos.extend(search.entry_lost_by_merge());
+    search.add_overwrites(&mut undos)?;
     search.spare_conflict_markers(&mut undos)?;
     undos.extend(search.returned_path()?);
     let mut returned = undos.iter().flat_map(|undo| &undo.returned);
@@ -64,8 +65,10 @@ struct Search<'a> {
 impl Search<'_> {
     fn walk(&mut self) -> Result<()> {
         let (mut path, mut from) = (self.file.target_path.clone(), self.target.start);
+        let unseen = self.change.authored(self.file).map(|time| self.target.landed_after(time));
+        let unseen = unseen.transpose()?.unwrap_or(0);
         loop {
-            let (end, limit) = self.target.reach(self.steps.len(), self.depth());
+            let (end, limit) = self.target.reach(self.steps.len(), self.depth(), unseen);
             let step = self.target.step(&path, [from, end], ALWAYS_READ);
             let taken = step.and_then(|step| step.map(|step| self.take(step)).transpose());
             match taken {
@@ -164,6 +167,26 @@ impl Search<'_> {
         }
     }
 
+    /// For the steps of which nothing else is found to be undone.
+    fn add_overwrites(&self, undos: &mut Vec<Undo>) -> Result<()> {
+        let Some((trace, authored)) = self.trace.as_ref().zip(self.change.authored(self.file))
+        else {
+            return Ok(());
+        };
+        for (at, (step, met)) in self.steps.iter().zip(&trace.encounters).enumerate() {
+            let landing = self.target.timeline.at(step.position);
+            // A series that is rebased lands late as a whole, so it takes the author's date.
+            if landing.time > authored
+                && !met.touches.is_empty()
+                && undos.iter().all(|undo| undo.step != at)
+                && self.change.history.store.author(landing.id)?.1 > authored
+            {
+                undos.extend(overwrites::find(trace, self.change, self.file, (at, step))?);
+            }
+        }
+        Ok(())
+    }
+
     fn rewinds(&self) -> Result<Vec<Undo>> {
         let Some(oldest) = self.rewind else {
             return Ok(Vec::new());
@@ -248,7 +271,7 @@ impl Search<'_> {
         if path == target_path {
             return Ok(None);
         }
-        let (end, _) = self.target.reach(0, Depth::Far);
+        let (end, _) = self.target.reach(0, Depth::Far, 0);
         let Some(step) = self.target.step(path, [self.target.start, end], ALWAYS_READ)? else {
             return Ok(None);
         };

@@ -84,17 +84,29 @@ impl<'a> Target<'a> {
         Self { history, timeline, start: 0, recent_end: count, cut_at: None, window, end: count }
     }
 
+    /// The first position that is no younger than `time`.
+    pub fn landed_after(&self, time: i64) -> Result<usize> {
+        let mut end = self.start;
+        while end < self.start + FARTHEST
+            && self.timeline.landing(end)?.is_some_and(|it| it.time > time)
+        {
+            end += 1;
+        }
+        Ok(end)
+    }
+
     /// The position up to which to look for a file's next change, when `seen` have been found, and
-    /// the limit that it stands for.
-    pub fn reach(&self, seen: usize, depth: Depth) -> (usize, Option<Limit>) {
+    /// the limit that it stands for. The landings before `unseen` are searched like recent work.
+    pub fn reach(&self, seen: usize, depth: Depth, unseen: usize) -> (usize, Option<Limit>) {
+        let at_least = self.recent_end.max(unseen);
         let (end, limit) = match self.window {
             Some(window) if seen < window => (usize::MAX, None),
             Some(_) => (self.start, Some(Limit::Changes)),
             None if seen >= RECENT_CHANGES => (self.start, Some(Limit::Changes)),
-            None if depth == Depth::Recent => (self.recent_end, None),
-            None if seen >= OLD_CHANGES => (self.recent_end, Some(Limit::Changes)),
+            None if depth == Depth::Recent => (at_least, None),
+            None if seen >= OLD_CHANGES => (at_least, Some(Limit::Changes)),
             None => (
-                self.recent_end.max(self.start + depth as usize),
+                at_least.max(self.start + depth as usize),
                 (depth != Depth::Near).then_some(Limit::Commits),
             ),
         };

@@ -1,7 +1,7 @@
 //! Tells a likely accident, which blocks, from the everyday removal of work, which is a note.
 //!
-//! Each sign has points, and a finding blocks when they reach the bar. `docs/gate.md` tells how
-//! they were fitted.
+//! Each sign has points, and a finding blocks when they reach the bar. `docs/gate-policy.md`
+//! tells how they were fitted.
 
 use serde::Serialize;
 
@@ -75,8 +75,10 @@ pub const SIGNS: &[Sign] = { use Hand::{Commit, Merge, Rewrite}; &[
         |it| it.returned > 0),
     sign(Commit, 3, "authored-before", "the change was written before the work was",
         |it| it.authored_before),
-    sign(Commit, 2, "partly-by-merge", "a merge loses part of a hunk",
+    sign(Commit, 4, "partly-by-merge", "a merge loses part of a hunk",
         |it| it.by_merge.is_some()),
+        sign(Commit, -3, "only-overwrites", "lines are replaced, and none is taken back",
+        |it| it.overwrites),
     sign(Commit, -3, "small-part", "under a quarter of the work on this file goes",
         |it| (it.lost + it.returned) * 4 < it.work_lines),
     sign(Commit, -2, "deletes", "the file is deleted",

@@ -79,7 +79,7 @@ impl<'a> Review<'a> {
         let meant =
             (!merges.is_empty()).then(|| Intent::changes_of(history, self.commits)).transpose()?;
         let deltas = history.deltas(timeline.at(start).tree, merged)?;
-        let change = Change::new(history, deltas, meant.as_deref().map(Intent::new))?;
+        let change = Change::new(history, deltas, meant.as_deref().map(Intent::new), self.commits)?;
         if let Some(id) = target.cut_at.filter(|_| !change.files.is_empty()) {
             let why = format!("this shallow clone ends at {id}, among recent work: {DEEPEN}");
             report.unanswered.push(why);

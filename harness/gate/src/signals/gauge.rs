@@ -9,6 +9,7 @@ use super::overlap::Overlaps;
 use super::routine::Routine;
 use super::{Signals, words};
 use crate::detection::change::Change;
+use crate::detection::detector::Detector;
 use crate::detection::undo::{Fit, Undo, Undone};
 use crate::detection::work::Work;
 use crate::history::target::Target;
@@ -131,6 +132,7 @@ impl<'a> Gauge<'a> {
             fit: by_commit.iter().map(|undo| undo.fit).max().unwrap_or_default(),
             rewound: undone.rewound,
             deletes_file: file.merged.is_none(),
+            overwrites: undos.iter().all(|undo| undo.detector == Detector::Overwritten),
             lost: HashSet::from_iter(
                 undos.iter().flat_map(|undo| &undo.lost).map(|line| line.number),
             )

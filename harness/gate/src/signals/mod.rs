@@ -21,6 +21,8 @@ pub struct Signals {
     pub rewound: bool,
     /// The file goes.
     pub deletes_file: bool,
+    /// Nothing is taken back, but lines that the author had not seen are replaced.
+    pub overwrites: bool,
     /// Lines that the work wrote and that go.
     pub lost: usize,
     /// Lines that it deleted and that come back.

@@ -19,6 +19,28 @@ fn putting_back_what_an_accident_removed_is_a_note_and_losing_it_again_is_not() 
 }
 
 #[test]
+fn replacing_lines_that_landed_after_the_change_was_written_is_reported() {
+    let h = History::new();
+    let (root, _) = h.fixed();
+    h.wait(DAY);
+    let work = h.commit(&[root], "Lock it", &[(POOL, &around(&format!("{BUG}lock(slot);\n")))]);
+    // The work is no longer recent, and later changes to the file stay.
+    let with = |line: &str, last: &str| around(&format!("{BUG}{line}\n")) + last;
+    let mut main = h.go_on(work, 40);
+    for last in ["one();\n", "one();\ntwo();\n"] {
+        main = h.commit(&[main], "Extend it", &[(POOL, &with("lock(slot);", last))]);
+    }
+    let findings = |line| {
+        let head = h.stale(main, &[(POOL, &with(line, "one();\ntwo();\n"))]);
+        Vec::from_iter(h.guard(main, head).findings().iter().map(|it| it["detectors"].to_string()))
+    };
+    assert_eq!(findings("count(slot);"), [""; 0]);
+    h.wait(-41 * DAY);
+    assert_eq!(findings("count(slot);"), [r#"["overwritten"]"#]);
+    assert_eq!(findings("count(lock(slot));"), [""; 0]);
+}
+
+#[test]
 fn notes_that_each_release_consumes_may_go_in_a_release() {
     let h = History::new();
     let (mut tip, mut log) = (h.commit(&[], "Start", &[("LOG", "")]), String::new());
