@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Every group, in the order in which they run.
-pub const GROUPS: [&str; 10] = [
+pub const GROUPS: [&str; 12] = [
     "gix-tree",
     "gix-cartesian",
     "gix-text",
@@ -21,6 +21,8 @@ pub const GROUPS: [&str; 10] = [
     "native",
     "hosted",
     "text",
+    "syntax",
+    "attributes",
     "field",
     "matrix",
     "generated",

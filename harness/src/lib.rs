@@ -71,9 +71,9 @@ pub mod model {
     pub use mergeproof_core::{BStr, BString};
     #[doc(inline)]
     pub use mergeproof_core::{
-        Changes, Commit, ConflictView, Conflicts, Difference, DirectoryRenames, Entry, Failure,
-        Files, HashKind, MergeOptions, Mode, NotAnId, ObjectId, ObjectKind, Outcome, Repo, Stages,
-        Step, Store, Trace, is_binary,
+        Changes, Commit, ConflictStyle, ConflictView, Conflicts, Difference, DirectoryRenames,
+        Entry, Failure, Favor, FileMerge, Files, HashKind, MergeOptions, Mode, NotAnId, ObjectId,
+        ObjectKind, Outcome, Repo, Stages, Step, Store, Trace, Whitespace, is_binary,
     };
     #[doc(inline)]
     pub use mergeproof_engines::{Script, ScriptStep};

@@ -24,7 +24,7 @@ use mergeproof_judge::{Class, Reason};
 use crate::case::Case;
 use crate::report::known_bugs::KnownBugs;
 use crate::report::row::Row;
-use crate::run::{Executor, Runner, Slot};
+use crate::run::{Executor, Runner, Slot, Validator};
 use crate::source::{Catalog, user_cases};
 
 /// If set, an engine or group that is not at hand fails its tests, which are otherwise ignored.
@@ -44,6 +44,7 @@ pub struct Suite {
     scenarios: Vec<PathBuf>,
     known_bugs: Option<PathBuf>,
     allows_undecided: bool,
+    validate: Option<String>,
 }
 
 impl Suite {
@@ -79,6 +80,12 @@ impl Suite {
     /// In place of the built-in known bugs.
     pub fn known_bugs(mut self, path: impl Into<PathBuf>) -> Self {
         self.known_bugs = Some(path.into());
+        self
+    }
+
+    /// A check of your own for each merged file, as `--validate` takes it.
+    pub fn validate(mut self, command: &str) -> Self {
+        self.validate = Some(command.to_owned());
         self
     }
 
@@ -128,7 +135,9 @@ impl Suite {
         let repro = |slot: Slot| {
             format!("cargo test -- --exact {}", mergeproof_host::shell_word(&test_name(slot)))
         };
-        let executor = Executor::new(context.git, engines, context.scratch, TIMEOUT);
+        let validator = self.validate.as_ref().map(|it| Validator::new(it, TIMEOUT)).transpose()?;
+        let executor =
+            Executor::new(context.git, engines, context.scratch, TIMEOUT).validating(validator);
         for (engine, name) in names.iter().enumerate() {
             let (executor, catalog) = (executor.clone(), catalog.clone());
             let test = move || judges_some_merge(&executor, engine, &catalog.cases);

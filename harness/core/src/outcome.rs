@@ -21,6 +21,23 @@ pub struct Outcome {
     pub stages: BTreeMap<BString, Stages>,
     /// What the engine said about the conflicts. They are copied to the row.
     pub messages: Vec<String>,
+    /// For a merge driver, each file that it was given. It then answers for nothing else.
+    pub file_merges: Vec<FileMerge>,
+}
+
+/// The merge of one file's content.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileMerge {
+    /// The file's name.
+    pub path: BString,
+    /// What the sides are measured from, unless both added the file.
+    pub base: Option<Entry>,
+    /// Ours and theirs.
+    pub sides: [Entry; 2],
+    /// What came of them.
+    pub result: Entry,
+    /// Whether that is reported as merged.
+    pub is_clean: bool,
 }
 
 /// The versions that a conflict keeps at one path, like the stages 1, 2 and 3 of Git's index.
@@ -68,6 +85,7 @@ impl Outcome {
             view: ConflictView::InResult,
             stages: BTreeMap::new(),
             messages: Vec::new(),
+            file_merges: Vec::new(),
         }
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use mergeproof_core::{Failure, Files, Identity, MergeOptions, ObjectId, Outcome, Repo, Trace};
 use mergeproof_host::cutoff;
+use mergeproof_host::oracle::Request;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +70,10 @@ impl MergeInput<'_> {
     pub fn attribute_files(&self) -> mergeproof_core::Result<Files> {
         let store = self.repo.store();
         mergeproof_core::attributes::in_effect(store, store.trees_of([self.ours, self.theirs])?)
+    }
+
+    pub(crate) fn request(&self) -> Request {
+        Request { ours: self.ours, theirs: self.theirs, options: self.options }
     }
 
     /// A reason must read the same on every run, or no known bug could match it.
@@ -138,10 +143,24 @@ pub struct Capabilities {
     pub sha256: bool,
     /// It acts out scripts, and through them reaches graphs that it cannot take as they are.
     pub scripts: bool,
-    /// It merges by syntax and may lay text out anew, so the judge compares words, not lines.
+    /// It merges by syntax and may lay text out anew, so the judge reads more than lines.
     pub reformats: bool,
     /// The adapter fills in `Trace::idempotent`. Otherwise the runner merges a second time.
     pub checks_idempotence: bool,
+    /// It reads the attribute `merge`, so it must not blend a file that is `-merge` or `binary`.
+    pub attributes: bool,
+    /// It reads the attribute `conflict-marker-size`.
+    pub marker_size: bool,
+    /// It takes `merge.renormalize`, and then reads the attributes `text` and `eol`.
+    pub renormalize: bool,
+    /// It takes `merge.conflictStyle`.
+    pub conflict_style: bool,
+    /// It takes `merge.renames`, `merge.renameLimit` and `merge.renameThreshold`.
+    pub rename_settings: bool,
+    /// It takes `merge.favor`.
+    pub favor: bool,
+    /// It takes `merge.whitespace`.
+    pub whitespace: bool,
 }
 
 impl Default for Capabilities {
@@ -154,6 +173,13 @@ impl Default for Capabilities {
             scripts: false,
             reformats: false,
             checks_idempotence: false,
+            attributes: true,
+            marker_size: false,
+            renormalize: false,
+            conflict_style: false,
+            rename_settings: false,
+            favor: false,
+            whitespace: false,
         }
     }
 }

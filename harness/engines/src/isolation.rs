@@ -109,12 +109,17 @@ fn answer(engine: &dyn Engine, repo: &Repo, request: &Request) -> Reply {
     let bases: Vec<_> = request.bases.iter().map(|id| id.0).collect();
     let commits = request.script.iter().flat_map(|(_, commits)| commits);
     let commits: BTreeMap<_, _> = commits.map(|(name, id)| (name.clone(), id.0)).collect();
+    let mut options =
+        MergeOptions { directory_renames: request.directory_renames, ..Default::default() };
+    for (key, value) in &request.config {
+        options.set(key, value).expect("this very program wrote it");
+    }
     let input = MergeInput {
         repo,
         ours: request.ours.0,
         theirs: request.theirs.0,
         bases: &bases,
-        options: MergeOptions { directory_renames: request.directory_renames },
+        options,
         script: request.script.as_ref().map(|(script, _)| (script, &commits)),
         timeout: Duration::from_millis(request.timeout_ms),
     };

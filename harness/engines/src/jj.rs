@@ -65,7 +65,7 @@ impl Engine for Jj {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { sha256: false, ..Capabilities::default() }
+        Capabilities { attributes: false, ..Capabilities::default() }
     }
 
     fn shell_recipe(&self) -> Option<String> {

@@ -2,6 +2,7 @@
 //!
 //! This is a part of `mergeproof`, which exports what is meant for users.
 
+mod driver;
 mod embedded;
 mod engine;
 mod exec;
@@ -15,6 +16,7 @@ mod recipe;
 mod script;
 mod table;
 
+pub use driver::with_absolute_files;
 pub use engine::{Attempt, Capabilities, Engine, MergeInput};
 pub use exec::protocol::schema as protocol_schema;
 pub use script::{Script, ScriptStep};

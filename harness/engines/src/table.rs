@@ -7,6 +7,7 @@ use mergeproof_core::{Error, Result};
 use mergeproof_host::oracle::Git;
 
 use crate::Engine;
+use crate::driver::Driver;
 use crate::embedded::EMBEDDED;
 use crate::exec::Exec;
 use crate::git::MergeTree;
@@ -38,14 +39,12 @@ impl EngineTable {
         }
         #[cfg(not(feature = "libgit2"))]
         table.add_lacking("libgit2", "libgit2");
-        table.add("git", |_, context| Ok(Arc::new(MergeTree::of_git(context.git.clone()))));
-        table.add("git:PATH", |bin, _| {
-            Ok(Arc::new(MergeTree::of_git(Git::locate(Some(bin.as_ref()))?)))
-        });
+        table.add("git", |_, context| Ok(Arc::new(MergeTree(context.git.clone()))));
+        table.add("git:PATH", |bin, _| Ok(Arc::new(MergeTree(Git::locate(Some(bin.as_ref()))?))));
         table.add("jj", |_, _| Ok(Arc::new(Jj::open("jj")?)));
         table.add("jj:PATH", |bin, _| Ok(Arc::new(Jj::open(bin)?)));
         table.add("driver:COMMAND", |command, context| {
-            Ok(Arc::new(MergeTree::with_driver(&context.git, command)?))
+            Ok(Arc::new(Driver::open(&context.git, command)?))
         });
         table.add("exec:COMMAND", |command, _| Ok(Arc::new(Exec::open(command)?)));
         table

@@ -103,6 +103,18 @@ pub fn outside_repository(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// The name of the first program of a shell command. The error goes on a sentence about that.
+pub fn program_of(command: &str) -> Result<String, String> {
+    const LOOKUP: &str = r#"case $0 in */*) test -x "$0" ;; *) command -v -- "$0" ;; esac"#;
+    let words = shlex::split(command).ok_or("has an unclosed quote")?;
+    let program = words.iter().find(|word| !word.contains('=')).ok_or("names no command")?;
+    let found = run(isolated("sh").args(["-c", LOOKUP, program]), b"", Duration::from_secs(30));
+    if !found.is_ok_and(|found| found.status.success()) {
+        return Err(format!("starts with `{program}`, which is not a program that can be run"));
+    }
+    Ok(program.rsplit('/').next().unwrap_or(program).to_owned())
+}
+
 /// Runs `command` to its end with `input` on its stdin.
 pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> Result<Output, Stopped> {
     Child::spawn(command)?.finish(input, timeout)

@@ -16,8 +16,18 @@ pub enum Rule {
     /// The text is too repetitive to decide by our own diffs, it is not refuted, and Git gives the
     /// same.
     RepetitiveAsGit,
-    /// An engine that merges by syntax keeps words, not lines.
+    /// An engine that merges by syntax keeps the tokens of a file in an unknown language.
     LaidOutAnew,
+    /// It keeps the syntax tree of code, or the values of data.
+    MergedBySyntax,
+    /// It shows a conflict within a file that still parses.
+    OwnNotation,
+    /// Under `merge.renormalize`, line ends are what the attributes ask.
+    Renormalized,
+    /// Under `merge.whitespace`, lines that differ only in that are equal.
+    WhitespaceIgnored,
+    /// Under `merge.favor`, one side wins each collision.
+    Favored,
     /// Both sides add a file with different modes. It is executable, or conflicts with either mode.
     AddedModesDiffer,
     /// Two binaries, symlinks or gitlinks cannot share a file, so a conflict shows one of them.
@@ -51,6 +61,11 @@ impl Rule {
             Self::Union => "union",
             Self::RepetitiveAsGit => "repetitive_as_git",
             Self::LaidOutAnew => "laid_out_anew",
+            Self::MergedBySyntax => "merged_by_syntax",
+            Self::OwnNotation => "own_notation",
+            Self::Renormalized => "renormalized",
+            Self::WhitespaceIgnored => "whitespace_ignored",
+            Self::Favored => "favored",
             Self::AddedModesDiffer => "added_modes_differ",
             Self::OneOpaqueSide => "one_opaque_side",
             Self::TheirsFirst => "theirs_first",

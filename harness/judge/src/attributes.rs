@@ -6,10 +6,10 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 use gix_attributes::search::{MetadataCollection, Outcome};
-use gix_attributes::{Search, StateRef};
+use gix_attributes::{Search, State};
 use gix_glob::pattern::Case;
 use mergeproof_core::attributes::in_effect;
-use mergeproof_core::{IoContext, ObjectId, Result, Store};
+use mergeproof_core::{IoContext, MergeOptions, ObjectId, Result, Store};
 
 /// What the attribute `merge` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +19,16 @@ pub enum Driver {
     Binary,
 }
 
+/// How the attributes `text` and `eol` have a file stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LineEnds {
+    Lf,
+    /// The same, unless it looks binary.
+    Auto,
+}
+
 pub struct Attributes {
+    is_empty: bool,
     search: Search,
     names: MetadataCollection,
 }
@@ -33,6 +42,7 @@ impl Attributes {
         // A directory's own file comes after those above it, and so wins.
         let mut files = Vec::from_iter(in_effect(store, trees)?);
         files.sort_by_key(|(source, _)| source.len());
+        let is_empty = files.is_empty();
         for (source, entry) in files {
             let (root, may_define_macros) = (Some(Path::new("")), !source.contains(&b'/'));
             let (rules, source) = (store.content(entry)?, Path::new(OsStr::from_bytes(&source)));
@@ -40,24 +50,55 @@ impl Attributes {
                 .add_patterns_buffer(&rules, source.into(), root, &mut names, may_define_macros)
                 .at(source)?;
         }
-        Ok(Self { search, names })
+        Ok(Self { is_empty, search, names })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.is_empty
     }
 
     pub fn driver(&self, file: &[u8]) -> Driver {
+        match self.state(file, "merge") {
+            State::Value(value) if value.as_ref().as_bstr() == "union" => Driver::Union,
+            State::Value(value) if value.as_ref().as_bstr() == "binary" => Driver::Binary,
+            State::Unset => Driver::Binary,
+            _ => Driver::Text,
+        }
+    }
+
+    pub fn marker_size(&self, file: &[u8]) -> Option<usize> {
+        self.state(file, "conflict-marker-size").as_ref().as_bstr()?.to_str().ok()?.parse().ok()
+    }
+
+    /// `None` if the file is stored as it is.
+    pub fn line_ends(&self, file: &[u8]) -> Option<LineEnds> {
+        // `crlf` is the older name of `text`.
+        let mut text = ["text", "crlf"].into_iter().map(|name| self.state(file, name));
+        match text.find(|it| *it != State::Unspecified) {
+            Some(State::Unset) => None,
+            Some(State::Value(value)) if value.as_ref().as_bstr() == "auto" => Some(LineEnds::Auto),
+            Some(_) => Some(LineEnds::Lf),
+            None => matches!(self.state(file, "eol"), State::Value(_)).then_some(LineEnds::Lf),
+        }
+    }
+
+    /// Git's own conversions, other than of line ends, count as filters where they would run.
+    pub fn needs_filter(&self, file: &[u8], options: MergeOptions) -> bool {
+        let is_set = |name| matches!(self.state(file, name), State::Set | State::Value(_));
+        is_set("filter")
+            || options.renormalize && (is_set("ident") || is_set("working-tree-encoding"))
+    }
+
+    fn state(&self, file: &[u8], name: &str) -> State {
         let mut found = Outcome::default();
-        found.initialize_with_selection(&self.names, ["merge"]);
+        found.initialize_with_selection(&self.names, [name]);
         self.search.pattern_matching_relative_path(
             file.as_bstr(),
             Case::Sensitive,
             Some(false),
             &mut found,
         );
-        match found.iter_selected().next().map(|matched| matched.assignment.state) {
-            Some(StateRef::Value(value)) if value.as_bstr() == "union" => Driver::Union,
-            Some(StateRef::Value(value)) if value.as_bstr() == "binary" => Driver::Binary,
-            Some(StateRef::Unset) => Driver::Binary,
-            _ => Driver::Text,
-        }
+        found.iter_selected().next().map_or(State::Unspecified, |it| it.assignment.state.to_owned())
     }
 }
 

@@ -81,4 +81,7 @@ pub struct Laws {
     pub bystanders_untouched: Option<bool>,
     /// The result does not undo work that theirs had already landed.
     pub no_silent_revert: Option<bool>,
+    /// The merged files pass the user's own check, where their inputs do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validated: Option<bool>,
 }

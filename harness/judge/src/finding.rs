@@ -50,6 +50,12 @@ pub enum Flaw {
     LineInvented(BString),
     LinesReordered,
     BothRewritesKept,
+    Misplaced,
+    DeclarationsReordered,
+    SyntaxBroken,
+    KeyDoubled(BString),
+    UnmergeableBlended,
+
     LineEndsChanged,
     ContentInvented,
     FileInvented,
@@ -99,6 +105,11 @@ impl Flaw {
             Self::LineInvented(_) => (Fabricated, "invented_line"),
             Self::LinesReordered => (Fabricated, "reordered_lines"),
             Self::BothRewritesKept => (Fabricated, "both_rewrites"),
+            Self::Misplaced => (Fabricated, "misplaced"),
+            Self::DeclarationsReordered => (LostChange, "declaration_order"),
+            Self::SyntaxBroken => (Fabricated, "broken_syntax"),
+            Self::KeyDoubled(_) => (Fabricated, "doubled_key"),
+            Self::UnmergeableBlended => (Fabricated, "unmergeable"),
             Self::LineEndsChanged => (Fabricated, "line_ends"),
             Self::ContentInvented => (Fabricated, "content"),
             Self::FileInvented => (Fabricated, "file"),
@@ -160,6 +171,15 @@ impl fmt::Display for Finding {
             Flaw::LineInvented(line) => write!(out, "{} is in no input", quoted(line)),
             Flaw::LinesReordered => {
                 write!(out, "its lines are in an order that neither side gave them")
+            }
+            Flaw::Misplaced => write!(out, "some part of it stands where no side put it"),
+            Flaw::DeclarationsReordered => {
+                write!(out, "its declarations are not in the order that the sides gave them")
+            }
+            Flaw::SyntaxBroken => write!(out, "its three inputs parse, and it does not"),
+            Flaw::KeyDoubled(key) => write!(out, "a map has the key {} twice", quoted(key)),
+            Flaw::UnmergeableBlended => {
+                write!(out, "its attributes forbid merging its content, and it was merged")
             }
             Flaw::LineEndsChanged => write!(out, "its line ends are not what the sides made them"),
             Flaw::ContentInvented => write!(out, "no merge of the inputs gives this content"),

@@ -7,11 +7,11 @@ use mergeproof_core::{BString, ConflictView, Outcome, Result, path};
 
 use crate::allowance::Allowance;
 use crate::finding::{Finding, Flaw};
-use crate::merge::{Merge, Unit};
+use crate::merge::{Merge, Subject};
 use crate::reading::{Moves, Search, Step, Unexplained, blame, foreign_stages, hidden_base};
+use crate::remarks::remarks;
 use crate::ruling::Ruling;
-use crate::table::{Row, State, Table};
-use crate::text::markers;
+use crate::table::{Row, Table};
 use crate::{Laws, Reason};
 
 /// What the laws say of a result.
@@ -31,6 +31,19 @@ pub enum Judgement {
 }
 
 impl Judgement {
+    pub(crate) fn of(
+        findings: BTreeSet<Finding>,
+        doubts: Vec<Reason>,
+        reading: Vec<Move>,
+        allowances: BTreeSet<Allowance>,
+    ) -> Self {
+        match (findings.is_empty(), doubts.is_empty()) {
+            (false, _) => Self::Violated(Vec::from_iter(findings)),
+            (true, false) => Self::Undecided(doubts),
+            (true, true) => Self::Explained { reading, allowances: Vec::from_iter(allowances) },
+        }
+    }
+
     /// The laws that are broken.
     pub fn findings(&self) -> &[Finding] {
         if let Self::Violated(findings) = self { findings } else { &[] }
@@ -46,6 +59,11 @@ pub struct Move {
 }
 
 impl Move {
+    /// The file's names in base, ours and theirs, if the result has it at `path`.
+    pub(crate) fn inputs_of(&self, path: &BString) -> Option<[Option<&BString>; 3]> {
+        (self.result.as_ref() == Some(path)).then(|| self.inputs.each_ref().map(Option::as_ref))
+    }
+
     /// Every name that the file has.
     pub fn paths(&self) -> impl Iterator<Item = &BString> {
         self.inputs.iter().chain([&self.result]).flatten()
@@ -71,8 +89,13 @@ pub struct Audit {
     pub laws: Laws,
 }
 
-pub fn audit(merge: &Merge, outcome: &Outcome, git: Option<&Outcome>, unit: Unit) -> Result<Audit> {
-    let table = &Table::new(merge, outcome, git, unit)?;
+pub fn audit(
+    merge: &Merge,
+    outcome: &Outcome,
+    git: Option<&Outcome>,
+    subject: Subject,
+) -> Result<Audit> {
+    let table = &Table::new(merge, outcome, git, subject)?;
     let null = table.rows.iter().filter(|row| row.result.is_some_and(|it| it.id.is_null()));
     let null =
         Vec::from_iter(null.map(|row| Finding { path: row.path.clone(), flaw: Flaw::NullEntry }));
@@ -116,14 +139,7 @@ pub fn audit(merge: &Merge, outcome: &Outcome, git: Option<&Outcome>, unit: Unit
         }
     }
     let laws = laws(table, outcome, &findings, doubts.is_empty());
-    let judgement = match (findings.is_empty(), doubts.is_empty()) {
-        (false, _) => Judgement::Violated(Vec::from_iter(findings)),
-        (true, false) => Judgement::Undecided(doubts),
-        (true, true) => Judgement::Explained {
-            reading: Vec::from_iter(reading),
-            allowances: Vec::from_iter(allowances),
-        },
-    };
+    let judgement = Judgement::of(findings, doubts, Vec::from_iter(reading), allowances);
     Ok(Audit { judgement, remarks: remarks(table)?, laws })
 }
 
@@ -186,22 +202,4 @@ fn bystanders_on_disk<'a>(table: &'a Table) -> impl Iterator<Item = Finding> + '
             Flaw::UntouchedFileChanged
         },
     })
-}
-
-fn remarks(table: &Table) -> Result<Vec<Reason>> {
-    let mut remarks = Vec::new();
-    for row in
-        table.rows.iter().filter(|row| row.state == State::Conflicted && row.rivals.is_empty())
-    {
-        if let [Some(base), Some(ours), Some(theirs), Some(shown)] =
-            [row.base.entry(), row.sides[0], row.sides[1], row.result]
-            && let Some(base) = table.text(base)?.filter(|base| base.ends_with(b"\r\n"))
-            && let (Some(ours), Some(theirs), Some(shown)) =
-                (table.text(ours)?, table.text(theirs)?, table.text(shown)?)
-            && markers::break_crlf(&[&base, &ours, &theirs], &shown)
-        {
-            remarks.push(Reason::MarkersEndInLf(path::display(&row.path)));
-        }
-    }
-    Ok(remarks)
 }

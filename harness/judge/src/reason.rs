@@ -26,6 +26,8 @@ pub enum Reason {
     },
     /// Merging the same commit again did something.
     NotIdempotent(SecondMerge),
+    /// The file at this path fails the user's own check, which its inputs pass.
+    ValidationFailed(String),
     /// The engine failed, with this message.
     EngineError(String),
     /// A step before the measured merge failed.
@@ -44,6 +46,10 @@ pub enum Reason {
     TextDiffers,
     /// The markers at this path end in LF, among lines that end in CRLF.
     MarkersEndInLf(String),
+    /// The markers at this path lack the size or the style that was asked for.
+    MarkersNotAsAsked(String),
+    /// The lines at this path are merged as by Git, and the file no longer parses.
+    LineMergeBreaksSyntax(String),
     /// The text at this path is too repetitive to decide.
     TextUndecided(String),
     /// Too many files are alike to decide which of them became the one at this path.
@@ -116,6 +122,7 @@ const FLAWS: [(FlawCode, &str, &[&str]); 7] = [
             "resolution",
             "dropped_line",
             "resurrected_line",
+            "declaration_order",
             "untouched_file",
         ],
     ),
@@ -128,6 +135,10 @@ const FLAWS: [(FlawCode, &str, &[&str]); 7] = [
             "invented_line",
             "reordered_lines",
             "both_rewrites",
+            "misplaced",
+            "broken_syntax",
+            "doubled_key",
+            "unmergeable",
             "line_ends",
             "content",
             "file",
@@ -179,6 +190,9 @@ impl Reason {
             Self::TreeDiffers(_) => "tree_differs",
             Self::TextDiffers => "text_merge_algorithm_differs",
             Self::MarkersEndInLf(_) => "conflict_markers_end_in_lf",
+            Self::MarkersNotAsAsked(_) => "conflict_markers_not_as_asked",
+            Self::LineMergeBreaksSyntax(_) => "line_merge_breaks_syntax",
+            Self::ValidationFailed(_) => "validation_failed",
             Self::TextUndecided(_) => "text_merge_undecided",
             Self::ReadingUndecided(_) => "renames_undecided",
             Self::NoTree => "engine_gave_no_tree",
@@ -225,6 +239,9 @@ impl Reason {
             | Self::ConflictsDiffer(text)
             | Self::TreeDiffers(text)
             | Self::MarkersEndInLf(text)
+            | Self::MarkersNotAsAsked(text)
+            | Self::LineMergeBreaksSyntax(text)
+            | Self::ValidationFailed(text)
             | Self::TextUndecided(text)
             | Self::ReadingUndecided(text)
             | Self::Other { rest: text, .. } => Some(text),
@@ -265,6 +282,9 @@ impl Reason {
             "conflicts_differ" => in_brackets().map(Self::ConflictsDiffer),
             "tree_differs" => in_brackets().map(Self::TreeDiffers),
             "conflict_markers_end_in_lf" => after_colon().map(Self::MarkersEndInLf),
+            "conflict_markers_not_as_asked" => after_colon().map(Self::MarkersNotAsAsked),
+            "line_merge_breaks_syntax" => after_colon().map(Self::LineMergeBreaksSyntax),
+            "validation_failed" => after_colon().map(Self::ValidationFailed),
             "text_merge_undecided" => after_colon().map(Self::TextUndecided),
             "renames_undecided" => after_colon().map(Self::ReadingUndecided),
             _ if rest.is_empty() => {
@@ -304,6 +324,9 @@ impl fmt::Display for Reason {
             | Self::SetupFailed(text)
             | Self::HarnessFailed(text)
             | Self::MarkersEndInLf(text)
+            | Self::MarkersNotAsAsked(text)
+            | Self::LineMergeBreaksSyntax(text)
+            | Self::ValidationFailed(text)
             | Self::TextUndecided(text)
             | Self::ReadingUndecided(text) => write!(out, ":{text}"),
             Self::ConflictsDiffer(paths) | Self::TreeDiffers(paths) => write!(out, "({paths})"),
@@ -359,6 +382,9 @@ mod tests {
             Reason::ConflictsDiffer,
             Reason::TreeDiffers,
             Reason::MarkersEndInLf,
+            Reason::MarkersNotAsAsked,
+            Reason::LineMergeBreaksSyntax,
+            Reason::ValidationFailed,
             Reason::TextUndecided,
             Reason::ReadingUndecided,
         ];

@@ -10,17 +10,17 @@ use foldhash::HashMap;
 use mergeproof_core::{ConflictView, Entry, Outcome, Result, Stages, Store, is_binary, path};
 
 use crate::ancestry::Doubt;
-use crate::attributes::{Attributes, Driver};
+use crate::attributes::{Attributes, Driver, LineEnds};
 use crate::file::{Question, same_kind};
 use crate::finding::{Flaw, Side};
-use crate::merge::{Merge, Unit};
+use crate::merge::{Merge, Subject};
 use crate::ruling::Ruling;
 use crate::{Ancestry, BaseVersion};
 
 pub struct Table<'a> {
     pub merge: Merge<'a>,
     pub store: &'a Store,
-    pub unit: Unit,
+    pub subject: Subject,
     /// Sorted by path.
     pub rows: Vec<Row>,
     /// The rows of displaced files, by their homes.
@@ -133,7 +133,7 @@ impl<'a> Table<'a> {
         merge: &Merge<'a>,
         outcome: &Outcome,
         git: Option<&Outcome>,
-        unit: Unit,
+        subject: Subject,
     ) -> Result<Self> {
         let shown = match outcome.view {
             ConflictView::Separate(tree) => tree,
@@ -195,7 +195,8 @@ impl<'a> Table<'a> {
         Ok(Self {
             merge: *merge,
             store: merge.store,
-            unit,
+            subject,
+
             rows,
             displaced,
             attributes,
@@ -244,14 +245,29 @@ impl<'a> Table<'a> {
         Ok(row.moved_ancestors.get_or_init(|| found))
     }
 
-    /// Engines differ on which name of a renamed file they look up, so any of them counts.
-    pub fn asks_for(&self, driver: Driver, rows: &[usize]) -> Result<bool> {
-        if self.attributes.get().is_none() {
-            let _ = self.attributes.set(Attributes::read(self.store, self.merge.trees)?);
+    pub fn attributes(&self) -> Result<&Attributes> {
+        match self.attributes.get() {
+            Some(known) => Ok(known),
+            None => Attributes::read(self.store, self.merge.trees)
+                .map(|it| self.attributes.get_or_init(|| it)),
         }
-        let asks =
-            |it: &Attributes| rows.iter().any(|at| it.driver(self.rows[*at].home()) == driver);
-        Ok(self.attributes.get().is_some_and(asks))
+    }
+
+    /// What each of a file's names asks for. Engines differ on which they look up.
+    pub fn drivers(&self, rows: &[usize]) -> Result<Vec<Driver>> {
+        let attributes = self.attributes()?;
+        Ok(rows.iter().map(|at| attributes.driver(self.rows[*at].home())).collect())
+    }
+
+    /// The same for line ends, by either side's attributes: Git reads theirs where ours has none.
+    pub fn line_ends(&self, rows: &[usize]) -> Result<Vec<LineEnds>> {
+        let [ours, theirs] = self.merge.trees;
+        let both = [self.attributes()?, &Attributes::read(self.store, [theirs, ours])?];
+        let mut all = Vec::from_iter(
+            rows.iter().flat_map(|at| both.map(|it| it.line_ends(self.rows[*at].home()))).flatten(),
+        );
+        all.dedup();
+        Ok(all)
     }
 
     /// The content of a regular file that is not binary.

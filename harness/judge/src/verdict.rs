@@ -4,7 +4,8 @@ use mergeproof_core::{ConflictView, Outcome, Result};
 
 use crate::judgement::{Audit, Judgement, audit};
 use crate::{
-    Allowance, Class, Expectation, Finding, Laws, Merge, Reason, Unit, compare, statements,
+    Allowance, Class, Expectation, Finding, Laws, Merge, Reason, Subject, compare, driven,
+    statements,
 };
 
 /// Git's answer, and what the laws make of it.
@@ -72,7 +73,7 @@ impl Verdict {
 impl Merge<'_> {
     /// Runs the laws on Git's own result, and holds it against what the scenario says of it.
     pub fn reference(&self, outcome: Outcome, expected: &[&Expectation]) -> Result<Reference> {
-        let audit = audit(self, &outcome, Some(&outcome), Unit::Lines)?;
+        let audit = audit(self, &outcome, Some(&outcome), Subject::GIT)?;
         let mut suspicions: Vec<String> =
             audit.judgement.findings().iter().map(Finding::to_string).collect();
         for expectation in expected {
@@ -89,11 +90,14 @@ impl Merge<'_> {
         outcome: &Outcome,
         git: Option<&Reference>,
         expected: Option<&Expectation>,
-        unit: Unit,
+        subject: Subject,
     ) -> Result<Verdict> {
+        let is_driven = !outcome.file_merges.is_empty();
+        let gits = git.map(|git| &git.outcome);
         let audit = match git {
+            _ if is_driven => driven::audit_each(self, &outcome.file_merges, gits, subject)?,
             Some(git) if compare::identical(outcome, &git.outcome) => git.audit.clone(),
-            _ => audit(self, outcome, git.map(|git| &git.outcome), unit)?,
+            _ => audit(self, outcome, gits, subject)?,
         };
         let mut reasons = match git {
             Some(git) => compare::reasons(self, outcome, &git.outcome)?,
@@ -122,7 +126,11 @@ impl Merge<'_> {
         }
         verdict.judgement = Some(audit.judgement);
         if let Some(expectation) = expected {
-            let violations = statements::violations(self, outcome, expectation)?;
+            let mut violations = statements::violations(self, outcome, expectation)?;
+            if let Some(git) = gits.filter(|_| is_driven) {
+                let by_git = statements::violations(self, git, expectation)?;
+                violations.retain(|it| !by_git.contains(it));
+            }
             violations.into_iter().for_each(|reason| verdict.convict(reason));
         }
         Ok(verdict)

@@ -13,7 +13,7 @@ use mergeproof_host::shell_word;
 use mergeproof_oak::{self as oak, MissingRelease};
 
 use crate::report::known_bugs::KnownBugs;
-use crate::run::{Executor, Slot};
+use crate::run::{Executor, Slot, Validator};
 
 #[derive(clap::Args)]
 pub struct EngineArgs {
@@ -27,6 +27,10 @@ pub struct EngineArgs {
     /// The Oak binary under test; alone, it implies --engine oak
     #[arg(long, value_name = "PATH")]
     oak_bin: Option<PathBuf>,
+    /// A check for each merged file, such as a compiler; %A stands for the file. It counts only
+    /// where the inputs pass it
+    #[arg(long, value_name = "COMMAND")]
+    validate: Option<String>,
     /// Merges at a time [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
@@ -54,6 +58,8 @@ impl EngineArgs {
             let message = "no engine would use --oak-bin; add --engine oak or --engine oak-hosted";
             return Err(Error::Refused(message.into()));
         }
+        let validator =
+            self.validate.as_ref().map(|it| Validator::new(it, self.timeout)).transpose()?;
         let git = self.git()?;
         let scratch = match &self.workdir {
             Some(folder) => {
@@ -72,7 +78,8 @@ impl EngineArgs {
             let message = format!("two engines are both `{}`; run them separately", labels[twin]);
             return Err(Error::Refused(message));
         }
-        let executor = Executor::new(context.git, engines, context.scratch, self.timeout);
+        let executor = Executor::new(context.git, engines, context.scratch, self.timeout)
+            .validating(validator);
         Ok(OpenExecutor { executor, _scratch: scratch })
     }
 
@@ -83,7 +90,9 @@ impl EngineArgs {
     /// With the files that these options name as inputs, an engine's program or script among them.
     pub fn files(&self) -> FilesInUse {
         let commands = self.engines.iter().filter_map(|spec| Some(spec.split_once(':')?.1));
-        let words = commands.flat_map(|command| shlex::split(command).unwrap_or_default());
+        let words = commands
+            .chain(self.validate.as_deref())
+            .flat_map(|command| shlex::split(command).unwrap_or_default());
         let mut files = FilesInUse::default();
         files.reads([&self.git_bin, &self.oak_bin, &self.known_bugs].into_iter().flatten());
         files.reads(words.map(PathBuf::from).filter(|word| word.is_file()));
@@ -114,11 +123,13 @@ impl EngineArgs {
                 ("--oak-bin", self.oak_bin.as_ref().filter(|_| oak::Settings::takes_bin(spec))),
                 ("--known-bugs", self.known_bugs.as_ref()),
             ];
+            let validate = self.validate.iter().map(|it| format!(" --validate {}", shell_word(it)));
             let paths: Vec<String> = paths
                 .into_iter()
                 .filter_map(|(flag, path)| {
                     Some(format!(" {flag} {}", shell_word(&path?.to_string_lossy())))
                 })
+                .chain(validate)
                 .collect();
             // Commands and paths may be relative.
             let here =

@@ -10,12 +10,13 @@ use mergeproof_engines::{Attempt, Engine, MergeInput};
 use mergeproof_host::cutoff;
 use mergeproof_host::cutoff::Cutoff;
 use mergeproof_host::oracle::{Answer, Git, Request};
-use mergeproof_judge::{Class, Merge, Reason, Reference, Unit, Verdict};
+use mergeproof_judge::{Class, Merge, Reason, Reference, Subject, Unit, Verdict};
 use tempfile::TempDir;
 
 use super::laws::{check_idempotence, check_silent_reverts, check_symmetry};
 use super::support::unsupported;
 use super::trial::{Judged, Prepared, Trial, prepare};
+use super::validate::Validator;
 use crate::case::Case;
 
 #[derive(Clone)]
@@ -25,6 +26,7 @@ pub struct Executor {
     scratch: PathBuf,
     timeout: Duration,
     cutoff: Option<Cutoff>,
+    validator: Option<Validator>,
 }
 
 /// Its repository lives as long as it does.
@@ -43,7 +45,11 @@ impl Executor {
         scratch: PathBuf,
         timeout: Duration,
     ) -> Self {
-        Self { git, engines, scratch, timeout, cutoff: None }
+        Self { git, engines, scratch, timeout, cutoff: None, validator: None }
+    }
+
+    pub fn validating(self, validator: Option<Validator>) -> Self {
+        Self { validator, ..self }
     }
 
     /// The same, but an engine's merges that have not ended by `cutoff` are skipped.
@@ -92,6 +98,15 @@ impl Executor {
         let mut trials = self.consult_git(&repo, prepared);
         for (index, (engine, attempts)) in self.engines.iter().zip(attempts).enumerate() {
             self.judge(&**engine, repo.store(), &mut trials, attempts);
+            for trial in &mut trials {
+                if let (Some(validator), Ok(fixture)) = (&self.validator, &trial.fixture) {
+                    validator.check(
+                        (repo.store(), &self.scratch),
+                        fixture,
+                        &mut trial.judged[index],
+                    )?;
+                }
+            }
             if !engine.capabilities().checks_idempotence {
                 let merge_all = |inputs: Vec<MergeInput>| {
                     self.merge_all(&**engine, inputs.into_iter().map(Ok).collect())
@@ -160,9 +175,14 @@ impl Executor {
         trials: &mut [Trial],
         attempts: Vec<Attempt>,
     ) {
-        let unit = if engine.capabilities().reformats { Unit::Words } else { Unit::Lines };
+        let can = engine.capabilities();
+        let subject = Subject {
+            unit: if can.reformats { Unit::Syntax } else { Unit::Lines },
+            reads_attributes: can.attributes,
+            reads_marker_size: can.marker_size,
+        };
         for (trial, attempt) in trials.iter_mut().zip(attempts) {
-            let verdict = self.verdict(trial, store, &attempt, unit);
+            let verdict = self.verdict(trial, store, &attempt, subject);
             let mut verdict = verdict.unwrap_or_else(|failure| verdict_on(&failure));
             if verdict.class.is_verdict() {
                 attempt
@@ -182,7 +202,7 @@ impl Executor {
         trial: &Trial,
         store: &Store,
         attempt: &Attempt,
-        unit: Unit,
+        subject: Subject,
     ) -> Result<Verdict, Failure> {
         let fixture = trial.fixture.as_ref().map_err(Failure::clone)?;
         // If a stored history lacks an object, that is no engine's fault.
@@ -195,7 +215,7 @@ impl Executor {
             Err(Failure::Engine(_)) => None,
             Err(failure) => return Err(failure.clone()),
         };
-        Ok(fixture.merge(store).judge(outcome, git, trial.case.expect.as_ref(), unit)?)
+        Ok(fixture.merge(store).judge(outcome, git, trial.case.expect.as_ref(), subject)?)
     }
 
     /// An attempt for each input; those that are failures already stay so.

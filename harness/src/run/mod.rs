@@ -7,8 +7,10 @@ mod rows;
 mod runner;
 mod support;
 mod trial;
+mod validate;
 
 pub use executor::{Batch, Executor};
 pub use rows::harness_identity;
 pub use runner::{Runner, Slot};
 pub use trial::{Fixture, Judged, Trial};
+pub use validate::Validator;

@@ -23,7 +23,21 @@ pub fn unsupported(
             .flatten();
         Ok::<_, mergeproof_core::Error>(entries.any(|entry| entry.mode == Mode::Gitlink))
     };
-    Ok(if !can.scripts && script.is_some_and(|script| script.needs_server()) {
+    let options = case.options;
+    let tunes_renames =
+        options.renames.is_some() || options.rename_limit.or(options.rename_threshold).is_some();
+    let settings = [
+        ("renormalize", can.renormalize, options.renormalize),
+        ("conflict_style", can.conflict_style, options.conflict_style.is_some()),
+        ("rename_settings", can.rename_settings, tunes_renames),
+        ("favor", can.favor, options.favor.is_some()),
+        ("whitespace", can.whitespace, options.whitespace.is_some()),
+    ];
+    Ok(if let Some((name, ..)) = settings.into_iter().find(|(_, can, is_set)| *is_set && !can) {
+        Some(name)
+    } else if fixture.needs_filter {
+        Some("needs_a_filter")
+    } else if !can.scripts && script.is_some_and(|script| script.needs_server()) {
         Some("needs_a_server")
     } else if !can.sha256 && store.hash() != HashKind::Sha1 {
         Some("sha256")

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use mergeproof_core::{Failure, ObjectId, Outcome, Repo, Result, Store};
+use mergeproof_core::{Failure, MergeOptions, ObjectId, Outcome, Repo, Result, Store};
 use mergeproof_engines::{Attempt, MergeInput};
 use mergeproof_judge::{Ancestry, Merge, Reference, Verdict};
 
@@ -18,6 +18,9 @@ pub struct Fixture {
     pub commits: [ObjectId; 2],
     pub trees: [ObjectId; 2],
     labels: [String; 2],
+    options: MergeOptions,
+    /// No engine can be asked.
+    pub needs_filter: bool,
 }
 
 /// One direction of one case.
@@ -50,10 +53,19 @@ impl Judged {
 }
 
 impl Fixture {
-    fn new(store: &Store, sides: Sides, ancestry: Ancestry, direction: Direction) -> Result<Self> {
+    fn new(
+        store: &Store,
+        sides: Sides,
+        ancestry: Ancestry,
+        direction: Direction,
+        options: MergeOptions,
+    ) -> Result<Self> {
         let commits = sides.toward(direction);
         let trees = store.trees_of(commits)?;
-        Ok(Self { sides, ancestry, commits, trees, labels: commits.map(|id| id.to_string()) })
+        let labels = commits.map(|id| id.to_string());
+        let fixture =
+            Self { sides, ancestry, commits, trees, labels, options, needs_filter: false };
+        Ok(Self { needs_filter: fixture.merge(store).needs_filter()?, ..fixture })
     }
 
     /// With `ours` and `theirs` in place of the labels, which are commit ids.
@@ -87,7 +99,13 @@ impl Fixture {
     }
 
     pub fn merge<'a>(&'a self, store: &'a Store) -> Merge<'a> {
-        Merge { store, ancestry: &self.ancestry, trees: self.trees, labels: &self.labels }
+        Merge {
+            store,
+            ancestry: &self.ancestry,
+            trees: self.trees,
+            labels: &self.labels,
+            options: self.options,
+        }
     }
 }
 
@@ -102,7 +120,7 @@ pub(super) fn prepare<'c>(case: &'c Case, store: &Store) -> Vec<Prepared<'c>> {
     let fixtures = case.history.build(store).and_then(|sides| {
         let ancestry = Ancestry::of(store, sides.a, sides.b)?;
         let toward = |direction: &Direction| {
-            Fixture::new(store, sides.clone(), ancestry.clone(), *direction)
+            Fixture::new(store, sides.clone(), ancestry.clone(), *direction, case.options)
         };
         case.directions.iter().map(toward).collect::<Result<Vec<_>>>()
     });

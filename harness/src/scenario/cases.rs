@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bstr::BString;
-use mergeproof_core::{Error, MergeOptions, Result, Store};
+use mergeproof_core::{Error, Result, Store};
 use mergeproof_engines::Script;
 use mergeproof_host::oracle::GitVersion;
 use mergeproof_judge::Expectation;
@@ -55,7 +55,7 @@ fn case(scenario: &Arc<Scenario>, merge: &MergeSpec, provenance: Provenance) -> 
         intent_note: scenario.intent_note.clone(),
         upstream: scenario.upstream.clone(),
         directions: if merge.one_way { vec![Direction::AB] } else { Direction::BOTH.to_vec() },
-        options: MergeOptions { directory_renames: merge.directory_renames.unwrap_or_default() },
+        options: merge.options().expect("reading a scenario checks it"),
         expect: merge.expect.as_ref().map(expectation),
         expect_of_git: merge.git.iter().map(of_git).collect(),
         script: merge.script.as_ref().map(Script::named),

@@ -39,6 +39,7 @@ fn check_name(name: Option<&str>) -> Result<(), String> {
 
 fn check_merge(merge: &MergeSpec, commits: &BTreeSet<&str>) -> Result<(), Problem> {
     check_name(merge.name.as_deref()).map_err(|cause| Problem::at("name", cause))?;
+    merge.options().map_err(|cause| Problem::at("config", cause))?;
     let sides = merge.sides.iter().map(|side| ("sides", side.as_str()));
     let scripted = merge.script.iter().flat_map(Script::commits).map(|id| ("script", id));
     if let Some((key, id)) = sides.chain(scripted).find(|(_, id)| !commits.contains(id)) {

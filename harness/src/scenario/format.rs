@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mergeproof_core::DirectoryRenames;
+use mergeproof_core::{DirectoryRenames, MergeOptions};
 use mergeproof_engines::Script;
 use mergeproof_oak::HostedSpec;
 use schemars::JsonSchema;
@@ -74,12 +74,27 @@ pub struct MergeSpec {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub one_way: bool,
     pub directory_renames: Option<DirectoryRenames>,
+    /// Settings from a fixed list, such as `"merge.renormalize" = "true"`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub config: BTreeMap<String, String>,
     /// Binding on every engine.
     pub expect: Option<ResultSpec>,
     /// What Git gives. Other engines may validly differ.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub git: Vec<ResultSpec>,
     pub script: Option<Script<HostedSpec>>,
+}
+
+impl MergeSpec {
+    pub fn options(&self) -> Result<MergeOptions, String> {
+        let directory_renames = self.directory_renames.unwrap_or_default();
+        let mut options = MergeOptions { directory_renames, ..MergeOptions::default() };
+        self.config.iter().try_for_each(|(key, value)| options.set(key, value))?;
+        match self.directory_renames.is_none_or(|own| own == options.directory_renames) {
+            true => Ok(options),
+            false => Err("`merge.directoryRenames` contradicts `directory_renames`".into()),
+        }
+    }
 }
 
 /// The TOML reader would fill an array and ignore the rest of the list.

@@ -37,12 +37,17 @@ pub fn shell_script(sketch: &Sketch, engine: &dyn Engine, about: &str) -> String
         script += &format!("commit {} {}{parents}\n", spec.id, spec.timestamp(at));
     }
     let renames = sketch.options.directory_renames;
+    let config = sketch.options.config().into_iter();
+    let config =
+        String::from_iter(config.map(|(key, value)| format!("repo config {key} {value}\n")));
+    let strategy = sketch.options.strategy_options().join(" ");
     script += &format!(
         r#"repo branch ours A && repo branch theirs B
 repo config merge.directoryRenames {renames}
+{config}strategy='{strategy}'
 
 echo "== $(git --version)"
-repo merge-tree --write-tree --allow-unrelated-histories --name-only ours theirs >merged && echo clean || tail -n +2 merged
+repo merge-tree --write-tree --allow-unrelated-histories --name-only $strategy ours theirs >merged && echo clean || tail -n +2 merged
 tree=$(head -n 1 merged)
 [ -z "$tree" ] || {{ repo ls-tree -r "$tree" && repo --no-pager grep -I -e '' "$tree" | cut -d : -f 2-; }}
 "#

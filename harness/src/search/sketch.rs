@@ -120,6 +120,7 @@ impl Sketch {
         let renames = self.options.directory_renames;
         scenario.merges[0].directory_renames =
             (renames != DirectoryRenames::default()).then_some(renames);
+        scenario.merges[0].config = self.options.config();
         scenario
     }
 

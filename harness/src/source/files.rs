@@ -19,6 +19,8 @@ pub fn embedded_cases(group: &str) -> Result<Vec<Case>> {
         "native" => "native-incident",
         "hosted" => "native-hosted",
         "text" => "native-text",
+        "syntax" => "native-syntax",
+        "attributes" => "native-attributes",
         "generated" => "generated-law",
         _ => "field-report",
     };

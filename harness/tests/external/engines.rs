@@ -51,7 +51,8 @@ pub fn trials() -> Vec<Trial> {
             },
         ));
         trials.push(needing(&format!("engines::{name}_runs_the_field_reports"), spec, |spec| {
-            let rows = run(&spec, &["--groups", "field"]);
+            let mut rows = run(&spec, &["--groups", "field"]);
+            rows.retain(|row| row["class"] != "engine-unsupported");
             let equal = rows.iter().filter(|row| row["class"] == "equal-to-git").count();
             assert!(equal * 2 > rows.len(), "only {equal} of {} equal Git's", rows.len());
         }));

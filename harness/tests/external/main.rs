@@ -2,7 +2,10 @@
 //! reason, where that is absent, unless `MERGEPROOF_REQUIRE_ALL` is set.
 
 mod action;
+#[path = "../it/judge/cases.rs"]
+mod cases;
 mod docs;
+mod drivers;
 mod engines;
 mod gate;
 mod gitoxide;
@@ -58,6 +61,7 @@ fn main() -> ExitCode {
     let trials = [
         action::trials(),
         docs::trials(),
+        drivers::trials(),
         engines::trials(),
         gate::trials(),
         gitoxide::trials(),

@@ -1,5 +1,6 @@
 //! The engines that need only Rust and Git.
 
+mod drivers;
 mod exec;
 mod fixture;
 
@@ -31,7 +32,7 @@ fn attributes_come_from_our_side() {
     let [base, top, rival] = [BASE, TOP, RIVAL].map(|text| ("dir/file", text));
     let set_by_us = fixture.fork([&[base], &[top, union], &[rival]]);
     let set_by_them = fixture.fork([&[base], &[top], &[rival, union]]);
-    for spec in BUILT_IN {
+    for spec in BUILT_IN.iter().filter(|spec| !spec.starts_with("driver:")) {
         let engine = open(spec);
         let merged = fixture.merge(&*engine, &set_by_us).unwrap();
         assert_eq!(fixture.text(&merged, "dir/file"), "top\nrival\n2\n3\n4\n5\n", "{spec}");
@@ -48,8 +49,10 @@ fn gix_follows_the_directory_rename_option_as_git_does() {
     for directory_renames in
         [DirectoryRenames::Conflict, DirectoryRenames::True, DirectoryRenames::False]
     {
-        let input =
-            MergeInput { options: MergeOptions { directory_renames }, ..fixture.input(&fork) };
+        let input = MergeInput {
+            options: MergeOptions { directory_renames, ..Default::default() },
+            ..fixture.input(&fork)
+        };
         let [gix, git] = ["gix", "git"].map(|spec| {
             let outcome = open(spec).merge(&input, &mut Trace::default()).unwrap();
             (outcome.tree, outcome.conflicts.into_keys().collect::<Vec<_>>())
@@ -132,6 +135,7 @@ fn an_engine_that_cannot_run_is_refused_with_the_cause() {
         ("driver:", "names no command"),
         ("driver:no-such-driver %A", "not a program"),
         ("driver:git merge-file", "lacks %A"),
+        ("driver:*;x true %A", "has a pattern with more than"),
         ("exec:", "names no command"),
         ("exec:sh -c 'open", "unclosed quote"),
         ("exec:/no/such/adapter", "does not start"),

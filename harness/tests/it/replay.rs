@@ -163,7 +163,7 @@ fn sha256_replays_where_the_engine_has_it() {
 #[test]
 fn the_repository_is_only_read_and_none_of_its_programs_run() {
     let project = Project::new(&[]);
-    project.commit(".gitattributes", "* merge=own filter=own diff=own\n");
+    project.commit(".gitattributes", "* merge=own filter=own diff=own\ntext -filter\n");
     let merge = project.merge("topic");
     let program = project.repo.join(".git/hooks/reference-transaction");
     fs::create_dir_all(program.parent().unwrap()).unwrap();

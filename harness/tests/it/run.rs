@@ -261,7 +261,9 @@ fn ctrl_c_leaves_whole_rows_and_no_child() {
     let rows =
         Finished { code: None, stdout: fs::read_to_string(rows).unwrap(), stderr: String::new() }
             .rows();
-    assert!(!rows.is_empty() && rows.iter().all(|row| row["class"] == "equal-to-git"));
+    let is_fine =
+        |row: &Value| row["class"] == "equal-to-git" || row["class"] == "engine-unsupported";
+    assert!(!rows.is_empty() && rows.iter().all(is_fine));
     let names = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().file_name());
     assert!(!names.into_iter().any(|name| name.to_string_lossy().contains("scratch")));
 }

@@ -65,6 +65,9 @@ pub struct Request {
     /// What to call ours and theirs in conflict markers and displaced names (`path~LABEL`).
     pub labels: [String; 2],
     pub directory_renames: DirectoryRenames,
+    /// The scenario's other settings. Each needs its capability.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub config: BTreeMap<String, String>,
     /// The engine is killed if it has not replied by then.
     pub timeout_ms: u64,
     /// For an engine with the `scripts` capability: the script, and the commits that it names.
@@ -195,6 +198,7 @@ impl Request {
             bases: input.bases.iter().copied().map(Id).collect(),
             labels: input.labels(),
             directory_renames: input.options.directory_renames,
+            config: input.options.config(),
             timeout_ms: input.timeout.as_millis().try_into().unwrap_or(u64::MAX),
             script,
         }

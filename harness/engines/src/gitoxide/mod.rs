@@ -2,6 +2,7 @@
 //! configured. Its plumbing is called on our store, so no repository is opened and no file written.
 
 mod objects;
+mod options;
 
 use bstr::{BString, ByteSlice};
 use gix::diff::blob as diff;
@@ -14,7 +15,7 @@ use gix::revision::plumbing::Graph;
 use gix::worktree::stack::State;
 use gix::worktree::stack::state::Attributes;
 use gix::worktree::stack::state::attributes::Source;
-use mergeproof_core::{Conflicts, DirectoryRenames, Failure, Identity, Outcome, Store, Trace};
+use mergeproof_core::{Conflicts, Failure, Identity, Outcome, Trace};
 
 use self::objects::{Objects, from_gix, hash_to_gix, to_gix, with_commit_graph};
 use crate::{Capabilities, Engine, MergeInput, recipe};
@@ -31,7 +32,15 @@ impl Engine for Gitoxide {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { sha256: true, ..Capabilities::default() }
+        Capabilities {
+            sha256: true,
+            marker_size: true,
+            renormalize: true,
+            conflict_style: true,
+            rename_settings: true,
+            favor: true,
+            ..Capabilities::default()
+        }
     }
 
     fn shell_recipe(&self) -> Option<String> {
@@ -61,7 +70,7 @@ fn merge_commits(
         current: Some(ours.as_str().into()),
         other: Some(theirs.as_str().into()),
     };
-    let (mut differ, mut merger) = platforms(objects.0, attributes);
+    let (mut differ, mut merger) = platforms(input, attributes);
     let mut merged = merge::commit(
         to_gix(input.ours),
         to_gix(input.theirs),
@@ -72,25 +81,11 @@ fn merge_commits(
         &objects,
         &mut |id| id.to_hex_with_len(7).to_string(),
         tree::Context::default(),
-        options(input),
+        options::of(input.options),
     )?
     .tree_merge;
     let tree = merged.tree.write(|tree| objects.write(tree as &dyn WriteTo))?;
     Ok(Outcome::new(from_gix(&tree), unresolved(&merged)?))
-}
-
-fn options(input: &MergeInput) -> merge::commit::Options {
-    let directory_renames = match input.options.directory_renames {
-        DirectoryRenames::Conflict => tree::DirectoryRenames::Conflict,
-        DirectoryRenames::True => tree::DirectoryRenames::Enabled,
-        DirectoryRenames::False => tree::DirectoryRenames::Disabled,
-    };
-    let rewrites = Some(gix::diff::Rewrites::default());
-    merge::commit::Options {
-        allow_missing_merge_base: true,
-        tree_merge: tree::Options { directory_renames, rewrites, ..Default::default() },
-        use_first_merge_base: false,
-    }
 }
 
 fn attribute_stack(input: &MergeInput) -> mergeproof_core::Result<gix::worktree::Stack> {
@@ -104,10 +99,13 @@ fn attribute_stack(input: &MergeInput) -> mergeproof_core::Result<gix::worktree:
     Ok(gix::worktree::Stack::new(input.repo.path(), state, case, Vec::new(), files.collect()))
 }
 
-fn platforms(store: &Store, attributes: gix::worktree::Stack) -> (diff::Platform, blob::Platform) {
+fn platforms(
+    input: &MergeInput,
+    attributes: gix::worktree::Stack,
+) -> (diff::Platform, blob::Platform) {
     let filters = gix::filter::plumbing::Pipeline::new(
         Default::default(),
-        hash_to_gix(store.hash()),
+        hash_to_gix(input.repo.store().hash()),
         Default::default(),
     );
     let differ = diff::Platform::new(
@@ -118,7 +116,11 @@ fn platforms(store: &Store, attributes: gix::worktree::Stack) -> (diff::Platform
     );
     let merger = blob::Platform::new(
         blob::Pipeline::new(Default::default(), filters, Default::default()),
-        blob::pipeline::Mode::ToGit,
+        if input.options.renormalize {
+            blob::pipeline::Mode::Renormalize
+        } else {
+            blob::pipeline::Mode::ToGit
+        },
         attributes,
         Vec::new(),
         Default::default(),

@@ -24,12 +24,13 @@ tree=$(sed -n 's/^tree: //p' merged)
     )
 }
 
-/// Merges in a clone, where Git finds our side's attributes. `git` is a command, as shell.
+/// Merges in a clone, where Git finds our side's attributes. `git` is a command, as shell, and the
+/// variable `strategy` may hold `-X` options.
 pub fn merge_tree(git: &str) -> String {
     format!(
         "git clone --quiet --branch ours repo.git work
-git -C work config merge.directoryRenames \"$(git -C repo.git config merge.directoryRenames || echo conflict)\"
-{git} -C work merge-tree --write-tree --allow-unrelated-histories ours origin/theirs | tee merged
+git -C repo.git config --get-regexp '^merge[.]' | while read -r key value; do git -C work config \"$key\" \"$value\"; done
+{git} -C work merge-tree --write-tree --allow-unrelated-histories ${{strategy:-}} ours origin/theirs | tee merged
 git --no-pager -C work diff ours \"$(head -n 1 merged)\"
 "
     )

@@ -26,7 +26,8 @@ pub fn merge(repository: &UserRepository, ours: ObjectId, theirs: ObjectId) -> R
         Some("false") => DirectoryRenames::False,
         _ => DirectoryRenames::Conflict,
     };
-    let request = Request { ours, theirs, options: MergeOptions { directory_renames } };
+    let request =
+        Request { ours, theirs, options: MergeOptions { directory_renames, ..Default::default() } };
     let answer =
         repository.git().merge(&repo, &[request], TIMEOUT).pop().expect("one for each request");
     let outcome = answer.map_err(|failure| Error::Program {

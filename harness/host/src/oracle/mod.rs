@@ -1,6 +1,5 @@
 //! The reference merge: `git merge-tree --write-tree`, many merges to a process.
 
-mod driver;
 mod output;
 mod version;
 mod work_tree;
@@ -20,7 +19,7 @@ use crate::process::tail;
 
 const OLDEST: GitVersion = GitVersion(2, 38);
 const FIRST_WITH_STDIN: GitVersion = GitVersion(2, 39);
-const FIRST_TO_SEE_DRIVER_CRASH: GitVersion = GitVersion(2, 42);
+const FIRST_WITH_STRATEGY_OPTIONS: GitVersion = GitVersion(2, 43);
 /// About so many answers fill half of the buffer of Git's stdout.
 const HALF_A_BUFFER: usize = 8;
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
@@ -31,7 +30,7 @@ pub struct Git {
     bin: PathBuf,
     version: String,
     release: GitVersion,
-    driver: Option<String>,
+
     sha256: Arc<OnceLock<Option<String>>>,
 }
 
@@ -67,19 +66,10 @@ impl Git {
             Some((version, release)) if release < OLDEST => {
                 Err(refuse(format!("is Git {version}, which lacks `merge-tree --write-tree`")))
             }
-            Some((version, release)) => Ok(Self {
-                bin,
-                version: version.to_owned(),
-                release,
-                driver: None,
-                sha256: Arc::default(),
-            }),
+            Some((version, release)) => {
+                Ok(Self { bin, version: version.to_owned(), release, sha256: Arc::default() })
+            }
         }
-    }
-
-    /// The same Git with `command` as the merge driver of every file.
-    pub fn with_driver(self, command: &str) -> Self {
-        Self { driver: Some(command.to_owned()), ..self }
     }
 
     /// The absolute path of the program.
@@ -105,6 +95,27 @@ impl Git {
     /// Answers each request, in order. The commits must be in `repo` on disk, and the results are
     /// written there. `timeout` is for one merge.
     pub fn merge(&self, repo: &Repo, requests: &[Request], timeout: Duration) -> Vec<Answer> {
+        self.merge_all(&[], repo, requests, timeout)
+    }
+
+    /// One merge, with further keys and values for Git's configuration.
+    pub fn merge_under(
+        &self,
+        config: &[(String, String)],
+        repo: &Repo,
+        request: Request,
+        timeout: Duration,
+    ) -> Answer {
+        self.merge_all(config, repo, &[request], timeout).remove(0)
+    }
+
+    fn merge_all(
+        &self,
+        config: &[(String, String)],
+        repo: &Repo,
+        requests: &[Request],
+        timeout: Duration,
+    ) -> Vec<Answer> {
         let mut answers = BTreeMap::new();
         // Options and attributes hold for a whole process.
         let mut settings: BTreeMap<_, Vec<usize>> = BTreeMap::new();
@@ -118,8 +129,16 @@ impl Git {
         for ((options, files), indexes) in settings {
             let group: Vec<Request> = indexes.iter().map(|index| requests[*index]).collect();
             let found = match work_tree::holding(repo, &files) {
-                Ok(tree) => Session { git: self, repo, work_tree: tree.path(), options, timeout }
-                    .answer(&group),
+                Ok(_)
+                    if self.release < FIRST_WITH_STRATEGY_OPTIONS
+                        && !options.strategy_options().is_empty() =>
+                {
+                    vec![Err(Failure::Unsupported("needs_git_2_43".into())); group.len()]
+                }
+                Ok(tree) => {
+                    Session { git: self, repo, work_tree: tree.path(), options, config, timeout }
+                        .answer(&group)
+                }
                 Err(error) => vec![Err(error.into()); group.len()],
             };
             answers.extend(indexes.into_iter().zip(found));
@@ -134,6 +153,7 @@ struct Session<'a> {
     repo: &'a Repo,
     work_tree: &'a Path,
     options: MergeOptions,
+    config: &'a [(String, String)],
     timeout: Duration,
 }
 
@@ -144,7 +164,7 @@ impl Session<'_> {
         // fault. That one is among the next so many.
         let mut suspects = 0;
         while let rest @ [next, ..] = &requests[answers.len()..] {
-            if suspects == 1 || self.git.release < FIRST_WITH_STDIN {
+            if suspects == 1 || requests.len() == 1 || self.git.release < FIRST_WITH_STDIN {
                 answers.push(self.alone(next));
                 suspects = 0;
                 continue;
@@ -185,23 +205,13 @@ impl Session<'_> {
     }
 
     fn run(&self, args: &[String], input: &str) -> Result<process::Output, Failure> {
-        let mut command = self.command();
-        let log =
-            self.git.driver.as_ref().map(|_| driver::Log::attach(&mut command, self.repo.path()));
-        let log = log.transpose()?;
-        let finished = process::run(command.args(args), input.as_bytes(), self.timeout)?;
-        // Git 2.42 and later die with the driver, and say so themselves.
-        if let Some(log) = log
-            && self.git.release < FIRST_TO_SEE_DRIVER_CRASH
-            && log.shows_crash()?
-        {
-            return Err(Failure::Engine(format!("the driver crashed: {}", tail(&finished.stderr))));
-        }
-        Ok(finished)
+        Ok(process::run(self.command().args(args), input.as_bytes(), self.timeout)?)
     }
 
     fn command(&self) -> std::process::Command {
-        let settings = self.git.driver.iter().flat_map(|command| driver::settings(command));
+        let mut config = self.options.config();
+        config.insert("merge.directoryRenames".into(), self.options.directory_renames.to_string());
+        config.extend(self.config.iter().cloned());
         let mut command = process::isolated(&self.git.bin);
         command
             .current_dir(self.work_tree)
@@ -211,17 +221,16 @@ impl Session<'_> {
             .env("GIT_ATTR_NOSYSTEM", "1")
             // Git would look for a ref of each id's name, and for objects with each id's start.
             .args(["-c", "core.warnAmbiguousRefs=false", "-c", "core.abbrev=no"])
-            .arg("-c")
-            .arg(format!("merge.directoryRenames={}", self.options.directory_renames))
-            .args(settings.flat_map(|setting| ["-c".to_owned(), setting]))
             // `--messages` gives clean and conflicted answers one shape.
-            .args([
-                "merge-tree",
-                "--write-tree",
-                "-z",
-                "--messages",
-                "--allow-unrelated-histories",
-            ]);
+            .args(["merge-tree", "--write-tree", "-z", "--messages", "--allow-unrelated-histories"])
+            .args(self.options.strategy_options())
+            // Unlike `-c`, these take a key with `=` in it.
+            .env("GIT_CONFIG_COUNT", config.len().to_string());
+        for (at, (key, value)) in config.iter().enumerate() {
+            command
+                .env(format!("GIT_CONFIG_KEY_{at}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{at}"), value);
+        }
         command
     }
 }

@@ -7,9 +7,9 @@ use super::versions::{Versions, mode_flaw, same_kind};
 use crate::allowance::Rule;
 use crate::attributes::Driver;
 use crate::finding::{Flaw, Side};
-use crate::merge::Unit;
 use crate::ruling::Ruling;
-use crate::text::{self, Texts, diagnosis, union, words};
+use crate::syntax;
+use crate::text::{self, Texts, diagnosis, union};
 use crate::three_way::trivial_merge;
 
 pub fn check(file: &Versions, result: Option<Entry>) -> Result<Ruling> {
@@ -129,27 +129,42 @@ fn merged_content(file: &Versions, sides: [Entry; 2], result: Entry) -> Result<R
     if !sides[0].mode.is_regular() {
         return Ok(pick(sides, result).into());
     }
+    if file.is_unmergeable()? {
+        let is_blend = sides.iter().all(|side| side.id != result.id);
+        return Ok(if is_blend { Flaw::UnmergeableBlended } else { pick(sides, result) }.into());
+    }
     let by_git = file.merged_by_git()?.filter(|_| file.row().git.is_some_and(|git| !git.conflicts));
     file.with_texts(result, |texts| {
-        let by_lines = text::confirmed(
-            text::check_clean(texts),
-            texts,
-            file.table.merge.labels,
-            by_git.as_deref(),
-        );
-        if let Some(ruling) = by_lines {
-            return Ok(ruling);
+        let labels = file.table.merge.labels;
+        match text::confirmed(text::check_clean(texts), texts, labels, by_git.as_deref()) {
+            Some(Ruling::Undecided) if file.is_by_syntax() => {
+                Ruling::Undecided.or(|| Ok(syntax::check_clean(file.row().home(), texts)))
+            }
+            Some(ruling) => Ok(ruling),
+            None => beyond_lines(file, texts, pick(sides, result)),
         }
-        Ok(if texts.inputs().into_iter().any(is_binary) {
-            pick(sides, result).into()
-        } else if file.asks_for(Driver::Union)? {
-            Ruling::unless(union::first_flaw(texts)).and(Ruling::by(Rule::Union))
-        } else if file.table.unit == Unit::Words {
-            Ruling::unless(words::first_flaw(texts)).and(Ruling::by(Rule::LaidOutAnew))
-        } else {
-            file.table.broken(|| Ok(diagnosis::of_clean(texts)))?
-        })
     })?
+}
+
+/// For a result that is no merge of the lines.
+fn beyond_lines(file: &Versions, texts: &Texts, as_pick: Flaw) -> Result<Ruling> {
+    let by_lines = || file.table.broken(|| Ok(diagnosis::of_clean(texts)));
+    if texts.inputs().into_iter().any(is_binary) {
+        // The engine may know the format, and we do not.
+        let may_be_merged = file.is_by_syntax() && is_binary(texts.result);
+        let is_new = !texts.inputs().contains(&texts.result);
+        Ok(if may_be_merged && is_new { Ruling::Undecided } else { as_pick.into() })
+    } else if file.asks_for(Driver::Union)? {
+        Ok(Ruling::unless(union::first_flaw(texts)).and(Ruling::by(Rule::Union)))
+    } else if file.is_by_syntax() {
+        match syntax::check_clean(file.row().home(), texts) {
+            // Nothing was laid out anew, so lines say best what is missing.
+            Ruling::Broken(_) if texts.sides.contains(&texts.result) => by_lines(),
+            ruling => Ok(ruling),
+        }
+    } else {
+        by_lines()
+    }
 }
 
 /// The flaw of a clean result for two versions that cannot be combined.

@@ -6,10 +6,11 @@ use mergeproof_core::{Entry, Mode, Result};
 use super::clean;
 use super::versions::{Versions, mode_flaw};
 use crate::allowance::Rule;
+use crate::attributes::Driver;
 use crate::finding::{Flaw, Side};
-use crate::merge::Unit;
 use crate::ruling::Ruling;
-use crate::text::{self, diagnosis, words};
+use crate::syntax;
+use crate::text::{self, diagnosis};
 use crate::three_way::trivial_merge;
 
 pub fn check(file: &Versions, shown: Option<Entry>) -> Result<Ruling> {
@@ -49,7 +50,10 @@ fn both_kept(file: &Versions, sides: [Entry; 2], shown: Entry) -> Result<Ruling>
     }
     let is_one_side =
         sides.iter().any(|side| side.id == shown.id && (*side == shown || !file.has_two_kinds()));
-    if is_one_side && (file.has_two_kinds() || settled.is_none() && file.is_opaque()?) {
+    // The engine could not merge such a file between the bases either, so it measures from before.
+    let is_open =
+        settled.is_none() || file.table.has_several_bases() && file.asks_for(Driver::Binary)?;
+    if is_one_side && (file.has_two_kinds() || is_open && file.is_opaque()?) {
         return Ok(Ruling::by(Rule::OneOpaqueSide));
     }
     if file.has_two_kinds() && file.markers(shown)?.is_none() {
@@ -61,7 +65,6 @@ fn both_kept(file: &Versions, sides: [Entry; 2], shown: Entry) -> Result<Ruling>
 
 fn marked_up(file: &Versions, shown: Entry, whole: Whole) -> Result<Ruling> {
     let labels = file.table.merge.labels;
-
     let by_git = file.merged_by_git()?;
     file.with_texts(shown, |texts| {
         let ruling = text::confirmed(
@@ -70,13 +73,16 @@ fn marked_up(file: &Versions, shown: Entry, whole: Whole) -> Result<Ruling> {
             labels,
             by_git.as_deref(),
         );
-        Ok(match (ruling, file.table.unit) {
-            (None, Unit::Words) if file.markers(shown)?.is_some() => {
-                Ruling::unless(words::missing_from_conflict(texts))
-                    .and(Ruling::by(Rule::LaidOutAnew))
+        let by_syntax = || syntax::check_conflicted(file.row().home(), texts, labels);
+        Ok(match ruling {
+            None | Some(Ruling::Undecided)
+                if file.is_by_syntax()
+                    && let Some(own) = by_syntax() =>
+            {
+                ruling.filter(|_| own.is_broken()).unwrap_or(own)
             }
-            (None, _) => file.table.broken(|| Ok(diagnosis::of_conflicted(texts, labels)))?,
-            (Some(ruling), Unit::Lines) if whole == Whole::Merged => {
+            None => file.table.broken(|| Ok(diagnosis::of_conflicted(texts, labels)))?,
+            Some(ruling) if whole == Whole::Merged && !file.is_by_syntax() => {
                 let [one, other] = file.own_bases.map(|it| file.content(it));
                 ruling.and(match text::altered_base(texts, &[texts.base, &one?, &other?], labels) {
                     // Each engine merges several bases in its own way.
@@ -84,7 +90,7 @@ fn marked_up(file: &Versions, shown: Entry, whole: Whole) -> Result<Ruling> {
                     flaw => Ruling::unless(flaw),
                 })
             }
-            (Some(ruling), _) => ruling,
+            Some(ruling) => ruling,
         })
     })?
 }

@@ -3,7 +3,7 @@
 use mergeproof_core::{Entry, Result};
 
 use super::versions::{FileIdentity, Versions};
-use super::{clean, conflicted, disputed};
+use super::{clean, conflicted, disputed, settings};
 use crate::allowance::Rule;
 use crate::finding::{Flaw, Side};
 use crate::ruling::Ruling;
@@ -66,7 +66,7 @@ fn decide(table: &Table, part: Part, place: usize, result: Option<Entry>) -> Res
     }
     let is_own = result.map(|it| it.id) == own.map(|it| it.id);
     let merged = under_some_base(&file, result, |file| {
-        Ok(match conflicted::check(file, result)? {
+        Ok(match settings::as_asked(file, result, conflicted::check)? {
             Ruling::Holds(rules) if rules.contains(&Rule::OneOpaqueSide) && !is_own => lost.clone(),
             ruling => ruling,
         })
@@ -75,11 +75,12 @@ fn decide(table: &Table, part: Part, place: usize, result: Option<Entry>) -> Res
 }
 
 pub(super) fn whole(file: &Versions, result: Option<Entry>) -> Result<Ruling> {
-    under_some_base(file, result, |file| match file.row().state {
+    let law = |file: &Versions, result| match file.row().state {
         State::Conflicted | State::Unseen => conflicted::check(file, result),
         State::Clean => clean::check(file, result),
         State::BesideConflict => clean::check(file, result)?.or(|| Ok(waits(file, result))),
-    })
+    };
+    under_some_base(file, result, |file| settings::as_asked(file, result, law))
 }
 
 fn under_some_base(

@@ -5,6 +5,7 @@ mod collision;
 mod conflicted;
 mod disputed;
 mod law;
+mod settings;
 mod versions;
 
 pub use collision::check_collision;

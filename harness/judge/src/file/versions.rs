@@ -6,6 +6,7 @@ use mergeproof_core::{Entry, Mode, Result};
 
 use crate::attributes::Driver;
 use crate::finding::{Flaw, Side};
+use crate::merge::Unit;
 use crate::table::{Row, Table};
 use crate::text::{Texts, markers};
 use crate::three_way::trivial_merge;
@@ -72,8 +73,24 @@ impl<'a> Versions<'a> {
         self.base.into_iter().chain(self.sides.into_iter().flatten())
     }
 
+    /// Those of all its names.
+    pub fn rows(&self) -> Vec<usize> {
+        self.file.rows().chain([self.place]).collect()
+    }
+
+    /// Whether some name of it does.
     pub fn asks_for(&self, driver: Driver) -> Result<bool> {
-        self.table.asks_for(driver, &Vec::from_iter(self.file.rows().chain([self.place])))
+        Ok(self.table.drivers(&self.rows())?.contains(&driver))
+    }
+
+    pub fn is_by_syntax(&self) -> bool {
+        self.table.subject.unit == Unit::Syntax
+    }
+
+    /// Whether the engine was told, under each of its names, to leave the content alone.
+    pub fn is_unmergeable(&self) -> Result<bool> {
+        Ok(self.table.subject.reads_attributes
+            && self.table.drivers(&self.rows())?.iter().all(|it| *it == Driver::Binary))
     }
 
     /// Whether it is one that engines do not merge by lines.

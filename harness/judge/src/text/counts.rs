@@ -88,7 +88,7 @@ fn owed<'a>(lines: &'a Lines, diffs: &'a [Diff; 2], side: usize) -> impl Iterato
     })
 }
 
-pub fn is_subsequence(mut wanted: impl Iterator<Item = Token>, text: &[Token]) -> bool {
+pub fn is_subsequence<T: PartialEq>(mut wanted: impl Iterator<Item = T>, text: &[T]) -> bool {
     let mut rest = text.iter();
     wanted.all(|token| rest.any(|other| *other == token))
 }

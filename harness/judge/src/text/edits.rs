@@ -25,6 +25,14 @@ impl<'a> Lines<'a> {
         Self { interner, base, sides, result }
     }
 
+    /// Of base, ours, theirs and the result, cut already.
+    pub fn of_pieces(texts: &[Vec<&'a [u8]>; 4]) -> Self {
+        let mut interner = Interner::new(texts[0].len() / 4);
+        let [base, ours, theirs, result] =
+            texts.each_ref().map(|text| text.iter().map(|it| interner.intern(*it)).collect());
+        Self { interner, base, sides: [ours, theirs], result }
+    }
+
     pub fn text(&self, token: Token) -> &'a [u8] {
         self.interner[token]
     }

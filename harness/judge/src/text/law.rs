@@ -46,6 +46,15 @@ pub fn check_conflicted(texts: &Texts, labels: &[String; 2]) -> Option<Ruling> {
     explain(texts, &lines, &markup).or_else(swapped)
 }
 
+/// Whether the result is the merge in which `winner` wins each collision.
+pub fn is_won_by(winner: Side, texts: &Texts) -> bool {
+    let lines = &Lines::new(texts, ByteSlice::lines_with_terminator);
+    alignments(lines).any(|diffs| {
+        let chunks = chunks(lines, &diffs, Collide::WhenTouching);
+        chunks.iter().flat_map(|chunk| chunk.settled(lines, winner)).eq(&lines.result)
+    })
+}
+
 /// Among repeated lines, Git's diff may pair what ours never would. Its merge, being independent,
 /// confirms a text that the laws leave open or that only such a pairing gives.
 pub fn confirmed(
@@ -127,7 +136,7 @@ fn is_plainly_no_merge(texts: &Texts, lines: &Lines, markup: &Markup) -> bool {
 }
 
 /// The diffs that real engines make, the usual one first.
-fn alignments<'l>(lines: &'l Lines) -> impl Iterator<Item = [imara_diff::Diff; 2]> + 'l {
+pub(super) fn alignments<'l>(lines: &'l Lines) -> impl Iterator<Item = [imara_diff::Diff; 2]> + 'l {
     let algorithms = [Algorithm::Histogram, Algorithm::Myers].into_iter();
     algorithms.clone().map(|it| lines.slid_diffs(it)).chain(algorithms.map(|it| lines.diffs(it)))
 }

@@ -13,10 +13,14 @@ const MIDDLE: &str = "=======";
 const CLOSE: &str = ">>>>>>>";
 const ALL: [&str; 4] = [OPEN, BASE, MIDDLE, CLOSE];
 
+/// Whether a line that no input has holds a marker, anywhere in it.
+pub fn any_new(inputs: &[&[u8]], result: &[u8]) -> bool {
+    !new_lines_with(&[OPEN, CLOSE], inputs, result).is_empty()
+}
+
 /// The flaw of a clean result that holds markers which no input had.
 pub fn committed(inputs: &[&[u8]], result: &[u8], mode: Mode) -> Option<Flaw> {
-    new_lines_with(&[OPEN, CLOSE], inputs, result).first()?;
-    Some(Flaw::Markers {
+    any_new(inputs, result).then(|| Flaw::Markers {
         in_text: mode.is_regular() && !inputs.iter().copied().any(is_binary),
         final_newlines: inputs.iter().all(|input| input.last().is_none_or(|byte| *byte == b'\n')),
     })

@@ -15,10 +15,13 @@ pub mod markers;
 pub mod markup;
 mod pairings;
 mod texts;
+mod tokens;
 pub mod union;
 mod walk;
-pub mod words;
 
 pub use bases::{Style, merge_beyond_doubt, merge_with_markers};
-pub use law::{altered_base, check_clean, check_conflicted, confirmed, read_alike};
+pub use chunks::Collide;
+pub use counts::is_subsequence;
+pub use law::{altered_base, check_clean, check_conflicted, confirmed, is_won_by, read_alike};
 pub use texts::{Texts, bare_lines, line_set};
+pub use tokens::{exceeds_tokens_of, lacks_tokens_of, merges_tokens};

@@ -19,6 +19,11 @@ impl<'a> Texts<'a> {
         [self.base, self.sides[0], self.sides[1]]
     }
 
+    /// The inputs and the result.
+    pub fn four(&self) -> [&'a [u8]; 4] {
+        [self.base, self.sides[0], self.sides[1], self.result]
+    }
+
     pub fn keeps_final_newline(&self) -> bool {
         let open = |text: &[u8]| text.last().is_some_and(|byte| *byte != b'\n');
         self.result.is_empty()

@@ -86,6 +86,7 @@ impl Engine for Oak {
             several_merge_bases: false,
             unrelated_histories: false,
             scripts: true,
+            attributes: false,
             checks_idempotence: true,
             ..Capabilities::default()
         }

@@ -3,17 +3,21 @@
 //! A [`Recipe`] is a list of choices with no meaning of its own, so any change to one still
 //! gives a valid history.
 
+mod dialects;
 mod operations;
+mod program;
 
-use mergeproof_core::{DirectoryRenames, MergeOptions};
+use mergeproof_core::{DirectoryRenames, MergeOptions, Mode};
 use mergeproof_engines::Capabilities;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use sha2::{Digest, Sha256};
 
+use self::dialects::DIALECTS;
 use self::operations::{Choice, Editor, OPERATIONS, Operation};
-use super::sketch::{Sketch, Snapshot, Tree};
+use self::program::Program;
+use super::sketch::{File, Sketch, Snapshot, Tree};
 
 /// The parents of each commit.
 type Graph = &'static [&'static [usize]];
@@ -38,6 +42,8 @@ pub struct Recipe {
     steps: Vec<Vec<Choice>>,
     clock: Option<Vec<i32>>,
     options: MergeOptions,
+    /// The history is a plain fork of one file of code or data.
+    is_syntactic: bool,
 }
 
 /// Recipes for the histories that an engine with these capabilities can merge.
@@ -62,13 +68,17 @@ pub fn recipes(can: Capabilities) -> impl Strategy<Value = Recipe> + use<> {
         prop::option::weighted(0.15, prop::collection::vec(0..4, MOST_COMMITS)),
         renames,
     );
-    parts.prop_map(|(graph, palette, first_files, steps, clock, directory_renames)| Recipe {
-        graph,
-        palette,
-        first_files,
-        steps,
-        clock,
-        options: MergeOptions { directory_renames },
+    parts.prop_map(move |(graph, palette, first_files, steps, clock, directory_renames)| {
+        let is_syntactic = can.reformats && { steps[0][0] }.below(4) > 0;
+        Recipe {
+            graph: if is_syntactic { FORK } else { graph },
+            palette,
+            first_files,
+            steps,
+            clock,
+            options: MergeOptions { directory_renames, ..MergeOptions::default() },
+            is_syntactic,
+        }
     })
 }
 
@@ -106,6 +116,29 @@ impl Recipe {
     }
 
     pub fn sketch(&self) -> Sketch {
+        if self.is_syntactic { self.of_one_file() } else { self.of_trees() }
+    }
+
+    fn of_one_file(&self) -> Sketch {
+        let choice = &mut { self.first_files[0] };
+        let (dialect, base) = (&DIALECTS[choice.below(DIALECTS.len())], Program::new(choice));
+        let commit = |(at, parents): (usize, &&[usize])| {
+            let program = base.edited(at, if parents.is_empty() { &[] } else { &self.steps[at] });
+            let file =
+                File { mode: Mode::File, content: program.written_in(dialect).into_bytes().into() };
+            Snapshot {
+                parents: parents.to_vec(),
+                time: None,
+                files: [(dialect.path.into(), file)].into(),
+            }
+        };
+        Sketch {
+            commits: FORK.iter().enumerate().map(commit).collect(),
+            options: MergeOptions::default(),
+        }
+    }
+
+    fn of_trees(&self) -> Sketch {
         let mut commits: Vec<Snapshot> = Vec::new();
         for (at, parents) in self.graph.iter().enumerate() {
             let start =

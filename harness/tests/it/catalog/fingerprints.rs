@@ -8,7 +8,7 @@ use std::path::Path;
 
 use mergeproof::internals::case::{Case, Sides};
 use mergeproof::internals::scenario::{Provenance, Scenario};
-use mergeproof_core::{MergeOptions, Store};
+use mergeproof_core::Store;
 use mergeproof_engines::Script;
 use mergeproof_judge::Expectation;
 use serde_json::{Value, json};
@@ -28,14 +28,15 @@ fn fingerprint(case: &Case) -> String {
     let sides = build(case);
     let scripted = case.script.iter().flat_map(Script::commits).map(|name| sides.named[name]);
     let commits = [sides.a, sides.b].into_iter().chain(scripted).map(|id| id.to_string());
-    let MergeOptions { directory_renames } = case.options;
-    let meaning = json!([
+    let mut meaning = json!([
         Vec::from_iter(commits),
         case.directions,
-        directory_renames,
+        case.options.directory_renames,
         case.expect.as_ref().map(statements),
         case.script,
     ]);
+    let config = Some(case.options.config()).filter(|config| !config.is_empty());
+    meaning.as_array_mut().unwrap().extend(config.map(|config| json!(config)));
     hex::encode(&Sha256::digest(meaning.to_string())[..6])
 }
 
@@ -143,6 +144,7 @@ fn a_fingerprint_follows_the_meaning_and_not_the_wording() {
         sample.replace(r#"["A", "B"]"#, r#"["B", "A"]"#),
         with("one_way = true"),
         with(r#"directory_renames = "true""#),
+        with(r#"config = { "merge.favor" = "ours" }"#),
         with("expect.clean = true"),
         with("expect.paths = []"),
         with(r#"expect.present = ["f"]"#),

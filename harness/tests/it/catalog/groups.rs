@@ -94,9 +94,21 @@ fn field_links_each_report() {
 }
 
 #[test]
+fn syntax_covers_each_language() {
+    let all = cases("syntax");
+    assert!(all.len() >= 120, "{}", all.len());
+    for kind in
+        "c go java javascript python rust typescript json toml yaml lock notebook".split(' ')
+    {
+        let prefix = format!("syntax/{kind}-");
+        assert!(all.iter().filter(|case| case.id.starts_with(&prefix)).count() >= 5, "{kind}");
+    }
+}
+
+#[test]
 fn written_scenarios_state_what_git_gives() {
     let shrunk = |id: &str| id.starts_with("field/found-") || id.starts_with("field/replay-");
-    for case in ["t64xx", "text", "field"].into_iter().flat_map(cases) {
+    for case in ["t64xx", "text", "field", "syntax", "attributes"].into_iter().flat_map(cases) {
         let mut results = case.expect_of_git.iter().map(|git| &git.result);
         let stated = results.any(|result| result.clean.is_some() || result.conflicts.is_some());
         assert!(stated || shrunk(&case.id), "{} needs a [[merge.git]]", case.id);

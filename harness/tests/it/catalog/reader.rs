@@ -79,6 +79,9 @@ fn a_bad_merge_is_refused_at_its_line() {
     for (lines, cause) in [
         (r#"name = """#, "is empty"),
         ("directory_renames = true", "write true in quotes"),
+        (r#"config = { "merge.x.driver" = "rm %A" }"#, "`merge.x.driver` is not a setting"),
+        (r#"config = { "merge.renameThreshold" = "5" }"#, "a number from 20 to 100"),
+        (r#"config = { "merge.favor" = "both" }"#, "expected `ours` or `theirs`"),
         ("git = [{ since = 2.50 }]", "write 2.50 in quotes"),
         (r#"git = [{ since = "2.51.1" }]"#, "not a Git version such as 2.47"),
         (r#"git = [{ since = "2.51", before = "2.40" }]"#, "`since` must precede"),

@@ -15,7 +15,7 @@ use crate::support::checkout;
 
 fn unseen_cases() -> Vec<Case> {
     let count = setting("CASES", 2000);
-    [cases::generated(count), cases::real(count / 100)].concat()
+    [cases::generated(count, Default::default()), cases::real(count / 100)].concat()
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn git_in_any_style_is_wrong_only_by_a_confirmed_bug() {
         (found, undecided)
     };
     // The other bugs are in Git's directory renames, and so must go away with them.
-    let options = MergeOptions { directory_renames: DirectoryRenames::False };
+    let options = MergeOptions { directory_renames: DirectoryRenames::False, ..Default::default() };
     let cases = unseen_cases();
     let (suspects, undecided) = unexplained(&cases);
     let suspects = Vec::from_iter(suspects.into_iter().map(|(case, _)| Case { options, ..case }));

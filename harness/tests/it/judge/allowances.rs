@@ -1,16 +1,17 @@
 //! Each allowance, with a result that needs it and a neighbouring one that is wrong.
 
 use mergeproof_core::{
-    Commit, ConflictView, Entry, HashKind, Mode, ObjectId, Outcome, Stages, Store,
+    Commit, ConflictView, Entry, HashKind, MergeOptions, Mode, ObjectId, Outcome, Stages, Store,
 };
-use mergeproof_judge::{Ancestry, Class, Merge, Reason, Unit, Verdict};
+use mergeproof_judge::{Ancestry, Class, Merge, Reason, Subject, Unit, Verdict};
 
 /// A tree is written as `path=text path=text`. In a text, `,` ends a line. After a path, `*` makes
 /// it executable and `!` conflicted.
 struct Example {
     store: Store,
     sides: [ObjectId; 2],
-    unit: Unit,
+    subject: Subject,
+    options: MergeOptions,
     git: Option<String>,
 }
 
@@ -28,16 +29,26 @@ impl Example {
         let root = commit(root, &[], 1, "root");
         let bases = Vec::from_iter(bases.iter().map(|base| commit(base, &[root], 2, "base")));
         let sides = [commit(sides[0], &bases, 3, "ours"), commit(sides[1], &bases, 3, "theirs")];
-        Self { store, sides, unit: Unit::Lines, git: None }
+        Self { store, sides, subject: Subject::GIT, options: MergeOptions::default(), git: None }
+    }
+
+    fn by_syntax(self) -> Self {
+        Self { subject: Subject { unit: Unit::Syntax, ..self.subject }, ..self }
+    }
+
+    fn under(mut self, key: &str, value: &str) -> Self {
+        self.options.set(key, value).unwrap();
+        self
     }
 
     fn judge(&self, result: &Outcome) -> Verdict {
         let (store, [ours, theirs]) = (&self.store, self.sides);
         let (ancestry, labels) =
             (&Ancestry::of(store, ours, theirs).unwrap(), &["ours".into(), "theirs".into()]);
-        let merge = Merge { store, ancestry, trees: store.trees_of(self.sides).unwrap(), labels };
+        let trees = store.trees_of(self.sides).unwrap();
+        let merge = Merge { store, ancestry, trees, labels, options: self.options };
         let git = self.git.as_ref().map(|git| merge.reference(outcome(store, git), &[]).unwrap());
-        merge.judge(result, git.as_ref(), None, self.unit).unwrap()
+        merge.judge(result, git.as_ref(), None, self.subject).unwrap()
     }
 
     #[track_caller]
@@ -157,11 +168,73 @@ fn repetitive_as_git() {
 
 #[test]
 fn laid_out_anew() {
-    Example { unit: Unit::Words, ..Example::new("f=a_b,", "f=A_b,", "f=a_B,") }
+    Example::new("f=a_b,", "f=A_b,", "f=a_B,")
+        .by_syntax()
         .allows("f=A,B,", "laid_out_anew:f")
+        .refuses("f=B,A,", "fabricated_content:misplaced:f")
         .refuses("f=A,", "lost_change:dropped_line:f");
-    Example { unit: Unit::Words, ..Example::new("f=a,b,", "f=A,b,", "f=a,") }
+    Example::new("f=a,b,", "f=A,b,", "f=a,")
+        .by_syntax()
         .refuses("f!=A,b,", "broken_conflict:lost_content:f");
+}
+
+#[test]
+fn merged_by_syntax() {
+    Example::new("f.yml=a:_1,b:_2,", "f.yml=a:_3,b:_2,", "f.yml=a:_1,b:_4,")
+        .by_syntax()
+        .allows("f.yml=b:_4,a:_3,", "merged_by_syntax:f.yml")
+        .refuses("f.yml=a:_4,b:_3,", "fabricated_content:misplaced:f.yml");
+}
+
+#[test]
+fn own_notation() {
+    Example::new("f.yml=-_a,", "f.yml=-_A,", "f.yml=-_Z,")
+        .by_syntax()
+        .allows("f.yml!=-_'<<<<<<<_x',-_A,-_'=======',-_Z,-_'>>>>>>>_y',", "own_notation:f.yml")
+        .refuses(
+            "f.yml!=-_'<<<<<<<_x',-_A,-_'=======',-_'>>>>>>>_y',",
+            "broken_conflict:lost_content:f.yml",
+        );
+}
+
+#[test]
+fn renormalized() {
+    let example = |rule: &str| {
+        let tree = move |text| format!(".gitattributes=f_{rule}, f={text}");
+        Example::new(&tree("a\r,b\r,"), &tree("a,b,"), &tree("a\r,B\r,"))
+    };
+    let merged = ".gitattributes=f_text, f=a,B,";
+    example("text").under("merge.renormalize", "true").allows(merged, "renormalized:f");
+    example("text").refuses(merged, "fabricated_content:line_ends:f");
+    example("-text")
+        .under("merge.renormalize", "true")
+        .refuses(".gitattributes=f_-text, f=a,B,", "fabricated_content:line_ends:f");
+}
+
+#[test]
+fn whitespace_ignored() {
+    let example =
+        |ignored| Example::new("f=a,b,", "f=_a,b,", "f=A,b,").under("merge.whitespace", ignored);
+    example("ignore-all-space").allows("f=A,b,", "whitespace_ignored:f");
+    example("ignore-space-at-eol").refuses("f=A,b,", "lost_change:silent_pick:f");
+}
+
+#[test]
+fn favored() {
+    Example::new("f=a,b,c,", "f=A,b,c,", "f=Z,b,C,")
+        .under("merge.favor", "ours")
+        .allows("f=A,b,C,", "favored:f")
+        .refuses("f=A,b,c,", "lost_change:silent_pick:f")
+        .refuses("f=Z,b,C,", "lost_change:silent_pick:f");
+}
+
+#[test]
+fn only_an_engine_that_reads_attributes_must_not_blend_a_file_that_forbids_it() {
+    let tree = |text| format!(".gitattributes=f_-merge, f={text}");
+    let example = || Example::new(&tree("a,b,c,"), &tree("A,b,c,"), &tree("a,b,C,"));
+    example().refuses(&tree("A,b,C,"), "fabricated_content:unmergeable:f");
+    Example { subject: Subject { reads_attributes: false, ..Subject::GIT }, ..example() }
+        .allows(&tree("A,b,C,"), "");
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! The merges on which the judge is proved. `docs/judge.md` tells how to run the whole proof.
 
+// Two test binaries share this file, and each uses a part of it.
+#![allow(dead_code)]
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +12,7 @@ use mergeproof::internals::run::{Executor, Trial};
 use mergeproof::internals::search::generate::{draw, recipes};
 use mergeproof::internals::source::{Catalog, replay};
 use mergeproof_core::Store;
-use mergeproof_engines::{Context, Engine, EngineTable};
+use mergeproof_engines::{Capabilities, Context, Engine, EngineTable};
 use mergeproof_host::oracle::Git;
 use mergeproof_host::scratch::Scratch;
 
@@ -32,8 +35,8 @@ pub fn catalog() -> Vec<Case> {
 }
 
 /// `count` directional cases.
-pub fn generated(count: u64) -> Vec<Case> {
-    let strategy = recipes(Default::default());
+pub fn generated(count: u64, can: Capabilities) -> Vec<Case> {
+    let strategy = recipes(can);
     let case = |number| Case {
         id: format!("generated/{}-{number}", seed()),
         ..draw(&strategy, seed(), number).sketch().to_case(&Direction::BOTH)

@@ -9,7 +9,7 @@ use mergeproof_core::{
     Conflicts, Entry, Failure, Files, Identity, ObjectId, Outcome, Stages, Store, Trace, is_binary,
     path,
 };
-use mergeproof_engines::{Engine, MergeInput};
+use mergeproof_engines::{Capabilities, Engine, MergeInput};
 
 pub struct PathLevel;
 
@@ -27,6 +27,10 @@ struct Merged<'a> {
 impl Engine for PathLevel {
     fn identity(&self) -> Identity {
         Identity::new("path-level", "1")
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { attributes: false, ..Capabilities::default() }
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {

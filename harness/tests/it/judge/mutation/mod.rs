@@ -11,7 +11,7 @@ use fastrand::Rng;
 use mergeproof::internals::case::Case;
 use mergeproof::internals::run::Trial;
 use mergeproof_core::{BString, Entry, Outcome, Store};
-use mergeproof_judge::{BaseVersion, Judgement, Merge, Unit};
+use mergeproof_judge::{BaseVersion, Judgement, Merge, Subject};
 
 use self::kinds::Kind;
 use self::mutant::{Mutant, Site};
@@ -33,7 +33,7 @@ fn a_damaged_result_is_wrong_or_has_an_allowance() {
     let catalog = rng.choose_multiple(cases::catalog(), count as usize / 2);
     let sources: [(_, Vec<Case>); 3] = [
         ("catalog", catalog),
-        ("generated", cases::generated(count)),
+        ("generated", cases::generated(count, Default::default())),
         ("real", cases::real(count / 4)),
     ];
 
@@ -69,7 +69,7 @@ fn mutate(
     };
     let merge = fixture.merge(store);
     // Without Git's result, so that the laws stand alone.
-    let judge = |outcome: &Outcome| merge.judge(outcome, None, None, Unit::Lines).unwrap();
+    let judge = |outcome: &Outcome| merge.judge(outcome, None, None, Subject::GIT).unwrap();
     let Some(Judgement::Explained { reading, .. }) = judge(correct).judgement else { return };
     let has_renames = !reading.is_empty()
         || trial

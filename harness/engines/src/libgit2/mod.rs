@@ -1,12 +1,14 @@
-//! libgit2's `git_merge_commits` with its default options. The result is the index that it
+//! libgit2's `git_merge_commits` with a case's settings. The result is the index that it
 //! returns, as it is: writing that as a tree would hide a file and a directory of one name. Where a
 //! checkout would write markers, the result has that file too.
+
+mod options;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use git2::{FileMode, Index, IndexEntry, IndexTime, MergeFileOptions, Oid, Repository};
+use git2::{FileMode, Index, IndexEntry, IndexTime, Oid, Repository};
 use mergeproof_core::{
     BString, Changes, Entry, Failure, Files, Identity, IoContext, Mode, ObjectId, ObjectKind,
     Outcome, Stages, Trace,
@@ -36,14 +38,21 @@ impl Engine for Libgit2 {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { sha256: true, ..Capabilities::default() }
+        Capabilities {
+            sha256: true,
+            conflict_style: true,
+            rename_settings: true,
+            favor: true,
+            whitespace: true,
+            ..Capabilities::default()
+        }
     }
 
     fn shell_recipe(&self) -> Option<String> {
         let version = git2::Version::get().crate_version();
         let dependency =
             format!(r#"git2 = {{ version = "={version}", features = ["vendored-libgit2"] }}"#);
-        Some(recipe::cargo_run(&dependency, include_str!("recipe/libgit2.rs")))
+        Some(recipe::cargo_run(&dependency, include_str!("../recipe/libgit2.rs")))
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {
@@ -74,8 +83,9 @@ fn merge_commits(repo: &Repository, input: &MergeInput) -> Result<Outcome, Failu
         attributes.add(&index_entry(&path, Entry { mode: Mode::File, ..entry })).map_err(setup)?;
     }
     repo.set_index(&mut attributes).map_err(setup)?;
+    let options = options::of_trees(input.options)?;
     let commit = |id| repo.find_commit(oid(id)).map_err(setup);
-    let index = repo.merge_commits(&commit(input.ours)?, &commit(input.theirs)?, None);
+    let index = repo.merge_commits(&commit(input.ours)?, &commit(input.theirs)?, Some(&options));
     let index = index.map_err(|error| Failure::Engine(error.message().to_owned()))?;
     let (mut merged, stages) = read_index(&index)?;
     // A checkout gathers a renamed file's stages by names that git2 does not give us.
@@ -114,7 +124,7 @@ fn marked_up(
         }
     };
     let [our_label, their_label] = input.labels();
-    let mut options = MergeFileOptions::new();
+    let mut options = options::of_files(input.options);
     options.our_label(our_label).and_then(|it| it.their_label(their_label)).map_err(setup)?;
     let file = repo.merge_file_from_index(&base, &ours, &theirs, Some(&mut options));
     let file = file.map_err(|error| Failure::Engine(error.message().to_owned()))?;

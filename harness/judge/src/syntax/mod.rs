@@ -1,0 +1,84 @@
+//! The law for engines that merge by syntax, where a result is no merge of the lines.
+//!
+//! The four texts are parsed into one kind of tree (`parse`, `node`). The result must be a merge of
+//! the others node by node (`merging`), with each list of children in an order that the sides gave
+//! it (`pairing`, `plan`, `order`). An edit may follow code that the other side moved (`moves`).
+
+mod conflict;
+mod diagnosis;
+mod merging;
+mod moves;
+mod node;
+mod order;
+mod pairing;
+mod parse;
+mod plan;
+mod tokens;
+
+pub use self::conflict::check_conflicted;
+use self::merging::{Checker, Versions};
+use self::node::Tree;
+use self::parse::Language;
+use crate::allowance::Rule;
+use crate::finding::{Flaw, Side};
+use crate::ruling::Ruling;
+use crate::text::{self, Texts};
+
+/// For a result that is reported as clean.
+pub fn check_clean(path: &[u8], texts: &Texts) -> Ruling {
+    let Some((language, inputs)) = parsed_inputs(path, texts) else {
+        return check_tokens(path, texts);
+    };
+    match language.parse(texts.result) {
+        Err(flaw) => flaw.into(),
+        Ok(result) if is_merge(&inputs, &result, None) => Ruling::by(Rule::MergedBySyntax),
+        Ok(result) if diagnosis::is_only_reordered(&inputs, &result) => {
+            Flaw::DeclarationsReordered.into()
+        }
+        Ok(result) => diagnosis::of(&inputs, &result).into(),
+    }
+}
+
+/// Whether the inputs parse and the result does not.
+pub fn breaks(path: &[u8], texts: &Texts) -> bool {
+    Language::of(path).is_some_and(|language| language.parse(texts.result).is_err())
+        && parsed_inputs(path, texts).is_some()
+}
+
+fn parsed_inputs(path: &[u8], texts: &Texts) -> Option<(Language, Versions)> {
+    let language = Language::of(path)?;
+    let base = (!texts.base.is_empty()).then(|| language.parse(texts.base)).transpose().ok()?;
+    let [ours, theirs] = texts.sides.map(|text| language.parse(text).ok());
+    Some((language, Versions { base, sides: [ours?, theirs?] }))
+}
+
+/// With a `winner`, the result is that side with any of the other's changes that do not collide.
+fn is_merge(inputs: &Versions, result: &Tree, winner: Option<Side>) -> bool {
+    let checker = Checker::new(winner);
+    checker.merges(inputs, result) || moves::followed(inputs).any(|it| checker.merges(&it, result))
+}
+
+/// For a file whose syntax is not known.
+fn check_tokens(path: &[u8], texts: &Texts) -> Ruling {
+    // Nothing was laid out anew, and nobody knows that the other side's white space means nothing.
+    let is_just = |side: &Side| texts.result == texts.sides[side.index()];
+    let layout = tokens::Layout::of(path);
+    let flat = texts.four().map(|text| tokens::of_text(text, layout));
+    let changed_only_layout = |side: Side| flat[0] == flat[1 + side.index()];
+    if let Some(loser) = Side::BOTH.into_iter().find(is_just).map(Side::other)
+        && changed_only_layout(loser)
+    {
+        return Flaw::EditLost(loser).into();
+    }
+    let [base, ours, theirs, result] = texts.four().map(|text| parse::lines(text, layout));
+    let inputs = Versions { base: (!texts.base.is_empty()).then_some(base), sides: [ours, theirs] };
+    match text::merges_tokens(&flat, text::Collide::WhenOverlapping)
+        || is_merge(&inputs, &result, None)
+    {
+        true => Ruling::by(Rule::LaidOutAnew),
+        false => diagnosis::of(&inputs, &result).into(),
+    }
+}
+
+#[cfg(test)]
+mod tests;
