@@ -9,7 +9,7 @@ use crate::finding::Flaw;
 pub enum Ruling {
     /// With the leniencies that this takes.
     Holds(Vec<Rule>),
-    /// The text was too repetitive to decide within the budget.
+    /// It can be neither shown nor refuted, as where a text is too repetitive for the budget.
     Undecided,
     Broken(Vec<Flaw>),
 }
@@ -45,7 +45,15 @@ impl Ruling {
             return Ok(self);
         }
         let other = other()?;
-        Ok(if other.is_broken() { self } else { other })
+        Ok(self.or_else(|| other))
+    }
+
+    /// The same, for a law that reads no objects.
+    pub fn or_else(self, other: impl FnOnce() -> Self) -> Self {
+        if matches!(self, Self::Holds(_)) {
+            return self;
+        }
+        Some(other()).filter(|other| !other.is_broken()).unwrap_or(self)
     }
 }
 

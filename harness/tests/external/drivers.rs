@@ -2,6 +2,7 @@
 
 mod damage;
 mod mutation;
+mod sameness;
 
 use libtest_mimic::Trial;
 

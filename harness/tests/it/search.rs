@@ -114,8 +114,11 @@ fn show_says_what_was_lost_beside_the_five_versions() {
     let folder = tempdir().unwrap();
     let args = ["show", "matrix/edit-top--edit-bottom/A-B", "--engine", TAKES_OURS];
     let page = finish(mergeproof(folder.path()).args(args)).exits(1).stdout;
-    for words in ["dir/file: \"bottom by B\" should be there and is gone", "A (ours) <- O", "| theirs 100644"]
-    {
+    for words in [
+        "dir/file: \"bottom by B\" should be there and is gone",
+        "A (ours) <- O",
+        "| theirs 100644",
+    ] {
         assert!(page.contains(words), "{page}");
     }
     let last: Vec<_> = page.lines().last().unwrap().split('|').map(str::trim).collect();

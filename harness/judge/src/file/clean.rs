@@ -138,7 +138,7 @@ fn merged_content(file: &Versions, sides: [Entry; 2], result: Entry) -> Result<R
         let labels = file.table.merge.labels;
         match text::confirmed(text::check_clean(texts), texts, labels, by_git.as_deref()) {
             Some(Ruling::Undecided) if file.is_by_syntax() => {
-                Ruling::Undecided.or(|| Ok(syntax::check_clean(file.row().home(), texts)))
+                Ok(Ruling::Undecided.or_else(|| syntax::check_clean(file.row().home(), texts)))
             }
             Some(ruling) => Ok(ruling),
             None => beyond_lines(file, texts, pick(sides, result)),

@@ -6,9 +6,12 @@
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
+use super::merging::Versions;
+use super::node::Node;
 use super::parse::Language;
+use super::settled::Settled;
 use super::tokens::{self, Layout};
-use super::{is_merge, parsed_inputs};
+use super::{is_merge, parsed_inputs, sorting};
 use crate::allowance::Rule;
 use crate::finding::{Flaw, Side};
 use crate::ruling::Ruling;
@@ -27,61 +30,43 @@ pub fn check_conflicted(path: &[u8], texts: &Texts, labels: &[String; 2]) -> Opt
         return None;
     }
     let (parsed, layout) = (parsed_inputs(path, texts), Layout::of(path));
-    let flaw_of = |side: Side, settled: &[u8]| {
-        let is_by_syntax = parsed.as_ref().is_some_and(|(language, inputs)| {
-            language.parse(settled).is_ok_and(|tree| is_merge(inputs, &tree, Some(side)))
-        });
-        if is_by_syntax {
-            None
-        } else {
-            flaw_by_tokens(&Texts { result: settled, ..*texts }, side, layout)
-        }
-    };
-    let flaw_in = |markup: &Markup| {
-        Side::BOTH.into_iter().find_map(|side| {
-            let settled = markup.settled(side, None);
-            flaw_of(side, &settled).and_then(|_| flaw_of(side, &without_notes(texts, &settled)))
-        })
-    };
     let holds = Ruling::by(if parsed.is_some() { Rule::MergedBySyntax } else { Rule::LaidOutAnew });
-    Some(match flaw_in(&markup) {
-        None => holds,
-        Some(_) if markup.theirs_first().is_some_and(|swapped| flaw_in(&swapped).is_none()) => {
-            holds.and(Ruling::by(Rule::TheirsFirst))
+    let of_side = |markup: &Markup, side: Side, result: &[u8]| {
+        let tree = parsed.as_ref().map(|(language, inputs)| (inputs, language.parse(result)));
+        let settled = Settled { texts: Texts { result, ..*texts }, side, layout };
+        match tree {
+            Some((inputs, Ok(tree))) if is_merge(inputs, &tree, Some(side)) => Ruling::STRICTLY,
+            // Hunks may cut a file where it does not parse, and they make no line new.
+            Some((_, Err(_))) if settled.has_a_new_line() => {
+                settled.by_tokens(markup, || false).and(Ruling::Undecided)
+            }
+            Some((inputs, Ok(tree))) => {
+                settled.by_tokens(markup, || is_in_order(inputs, &tree, side))
+            }
+            _ => settled.by_tokens(markup, || false),
         }
-        Some(flaw) => flaw.into(),
-    })
+    };
+    let of_both = |markup: &Markup| {
+        let [ours, theirs] = Side::BOTH.map(|side| {
+            let settled = markup.settled(side, None);
+            let bare = || of_side(markup, side, &without_notes(texts, &settled));
+            of_side(markup, side, &settled).or_else(bare)
+        });
+        if ours.is_broken() { ours } else { ours.and(theirs) }
+    };
+    let swapped = || match markup.theirs_first().map(|swapped| of_both(&swapped)) {
+        Some(Ruling::Holds(_)) => Ruling::by(Rule::TheirsFirst),
+        _ => Ruling::Broken(Vec::new()),
+    };
+    Some(of_both(&markup).or_else(swapped).and(holds))
 }
 
-/// A text with one side of each hunk need not parse.
-fn flaw_by_tokens(texts: &Texts, side: Side, layout: Layout) -> Option<Flaw> {
-    let [old, own, other] =
-        [texts.base, texts.sides[side.index()], texts.sides[side.other().index()]];
-    let [in_old, in_own, in_other] = [old, own, other].map(|text| HashSet::from_iter(text.lines()));
-    let flat = texts.four().map(|text| tokens::of_text(text, layout));
-    // A line that the other side moved or indented may now be on its side of a hunk.
-    let lacks_others_too = |_: &Flaw| {
-        let may_go = |line: &&[u8]| {
-            in_old.contains(line) && in_own.contains(line) && !in_other.contains(line)
-        };
-        let [base, ours, theirs] = texts.inputs().map(|text| {
-            text.lines().filter(|it| !may_go(it)).flat_map(tokens::without_spaces).collect()
-        });
-        text::lacks_tokens_of(
-            side,
-            &[base, ours, theirs, tokens::of_text(texts.result, Layout::Free)],
-        )
-        .is_some()
-    };
-    let is_about_layout = || {
-        text::lacks_tokens_of(side, &texts.four().map(|it| tokens::of_text(it, Layout::Free)))
-            .is_none()
-    };
-    let new = other.lines().filter(|line| !in_old.contains(line));
-    let spare = Vec::from_iter(new.flat_map(|line| tokens::of_text(line, layout)));
-    let lack = text::lacks_tokens_of(side, &flat)
-        .filter(|flaw| lacks_others_too(flaw) || is_about_layout());
-    lack.or_else(|| text::exceeds_tokens_of(side, &flat, &spare))
+/// Whether the side's tokens are in their order, the order of declarations aside.
+fn is_in_order(inputs: &Versions, settled: &Node, side: Side) -> bool {
+    let (Versions { base, sides: [ours, theirs] }, settled) =
+        (inputs.map(sorting::by_name), sorting::by_name(settled));
+    let base = base.as_deref().map_or(Vec::new(), Node::tokens);
+    text::lacks_tokens_of(side, &[base, ours.tokens(), theirs.tokens(), settled.tokens()]).is_none()
 }
 
 /// A driver may explain a conflict in comments of its own.

@@ -1,12 +1,9 @@
 //! Names what is wrong with a tree that is no merge.
 
-use std::rc::Rc;
-
 use foldhash::HashMap;
 
-use super::is_merge;
 use super::merging::{Checker, Versions};
-use super::node::{Node, Role, Tree};
+use super::node::{Node, Role};
 use super::tokens::is_word;
 use crate::finding::{Flaw, Side};
 
@@ -24,13 +21,6 @@ pub fn of(inputs: &Versions, result: &Node) -> Flaw {
             false => Flaw::Misplaced,
         }
     })
-}
-
-/// Whether nothing is wrong but the order of declarations.
-pub fn is_only_reordered(inputs: &Versions, result: &Node) -> bool {
-    let (base, sides) =
-        (inputs.base.as_deref().map(sorted), inputs.sides.each_ref().map(|it| sorted(it)));
-    is_merge(&Versions { base, sides }, &sorted(result), None)
 }
 
 /// Both sides' changes to the count of each token add up, but for those that both made.
@@ -56,18 +46,4 @@ fn miscounted(inputs: &Versions, result: &Node) -> Option<Flaw> {
         Some((!is_word(token), flaw(token.into())))
     });
     flaws.min().map(|(_, flaw)| flaw)
-}
-
-/// With its declarations and comments in an order of their own, at every depth.
-fn sorted(tree: &Node) -> Tree {
-    if tree.is_leaf() {
-        return Rc::new(tree.clone());
-    }
-    let children = tree.children().iter().map(|it| sorted(it));
-    let (mut children, mut loose): (Vec<_>, Vec<_>) =
-        children.partition(|it| it.role != Role::Loose);
-    loose.sort_by_key(|it| it.hash);
-    children
-        .extend(loose.iter().map(|it| Rc::new(Node { role: Role::Unordered, ..Node::clone(it) })));
-    Rc::new(tree.with_children(children))
 }

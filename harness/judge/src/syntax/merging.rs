@@ -31,6 +31,13 @@ impl Versions {
         trivial_merge(self.base.as_ref().map(|base| base.hash), sides).flatten()
     }
 
+    pub fn map(&self, change: impl Fn(&Node) -> Tree) -> Self {
+        Self {
+            base: self.base.as_deref().map(&change),
+            sides: self.sides.each_ref().map(|it| change(it)),
+        }
+    }
+
     fn all(&self) -> impl Iterator<Item = &Tree> {
         self.base.iter().chain(&self.sides)
     }

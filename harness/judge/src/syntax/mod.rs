@@ -2,17 +2,21 @@
 //!
 //! The four texts are parsed into one kind of tree (`parse`, `node`). The result must be a merge of
 //! the others node by node (`merging`), with each list of children in an order that the sides gave
-//! it (`pairing`, `plan`, `order`). An edit may follow code that the other side moved (`moves`).
+//! it (`pairing`, `plan`, `order`). An edit may follow code that the other side moved (`moves`,
+//! `moved_lines`).
 
 mod conflict;
 mod diagnosis;
 mod merging;
+mod moved_lines;
 mod moves;
 mod node;
 mod order;
 mod pairing;
 mod parse;
 mod plan;
+mod settled;
+mod sorting;
 mod tokens;
 
 pub use self::conflict::check_conflicted;
@@ -29,13 +33,22 @@ pub fn check_clean(path: &[u8], texts: &Texts) -> Ruling {
     let Some((language, inputs)) = parsed_inputs(path, texts) else {
         return check_tokens(path, texts);
     };
-    match language.parse(texts.result) {
-        Err(flaw) => flaw.into(),
-        Ok(result) if is_merge(&inputs, &result, None) => Ruling::by(Rule::MergedBySyntax),
-        Ok(result) if diagnosis::is_only_reordered(&inputs, &result) => {
-            Flaw::DeclarationsReordered.into()
-        }
-        Ok(result) => diagnosis::of(&inputs, &result).into(),
+    let result = match language.parse(texts.result) {
+        Ok(result) => result,
+        Err(flaw) => return flaw.into(),
+    };
+    let follows_lines = |mover| {
+        let [base, ours, theirs] = &moved_lines::carried(texts, mover)?;
+        let (_, inputs) = parsed_inputs(path, &Texts { base, sides: [ours, theirs], ..*texts })?;
+        is_merge(&inputs, &result, None).then_some(())
+    };
+    if is_merge(&inputs, &result, None) || Side::BOTH.into_iter().find_map(follows_lines).is_some()
+    {
+        Ruling::by(Rule::MergedBySyntax)
+    } else if is_merge(&inputs.map(sorting::declarations), &sorting::declarations(&result), None) {
+        Flaw::DeclarationsReordered.into()
+    } else {
+        diagnosis::of(&inputs, &result).into()
     }
 }
 
@@ -55,7 +68,11 @@ fn parsed_inputs(path: &[u8], texts: &Texts) -> Option<(Language, Versions)> {
 /// With a `winner`, the result is that side with any of the other's changes that do not collide.
 fn is_merge(inputs: &Versions, result: &Tree, winner: Option<Side>) -> bool {
     let checker = Checker::new(winner);
-    checker.merges(inputs, result) || moves::followed(inputs).any(|it| checker.merges(&it, result))
+    let merges = |inputs: &Versions, result: &Tree| {
+        checker.merges(inputs, result)
+            || moves::followed(inputs).any(|it| checker.merges(&it, result))
+    };
+    merges(inputs, result) || merges(&inputs.map(sorting::imports), &sorting::imports(result))
 }
 
 /// For a file whose syntax is not known.

@@ -1,7 +1,8 @@
 //! Lets one side's edits follow code that the other side moved to another parent.
 //!
-//! Where the mover has the edited node exactly once, the edit is made there and in the base. It is
-//! then no longer a change, and the move is one like any other.
+//! Where the mover has the edited node as often as the base, and the editor has it no more or it
+//! was the only one, the edit is made there and in the base. It is then no longer a change, and the
+//! move is one like any other.
 
 use std::rc::Rc;
 
@@ -44,12 +45,16 @@ fn collect(old: &Node, new: &Node, counts: &[HashMap<u64, usize>; 3], found: &mu
     let (olds, news) = (old.parts(), new.parts());
     for (old, at) in olds.iter().zip(Pairing::new(&olds, &news, Zeal::Eager).in_side) {
         let [in_base, in_mover, in_editor] = counts.each_ref().map(|it| it.get(&old.hash));
-        let is_intact = !old.is_leaf() && [in_base, in_mover] == [Some(&1); 2];
+        let is_only_one = in_base == Some(&1);
+        let is_intact =
+            !old.is_leaf() && in_base == in_mover && (is_only_one || in_editor.is_none());
         match at.map(|at| news[at]) {
             Some(new) if new.hash == old.hash => {}
-            Some(new) if is_intact => _ = found.insert(old.hash, Some(new.clone())),
+            Some(new) if is_intact => _ = found.entry(old.hash).or_insert(Some(new.clone())),
             Some(new) => collect(old, new, counts, found),
-            None if is_intact && in_editor.is_none() => _ = found.insert(old.hash, None),
+            None if is_intact && is_only_one && in_editor.is_none() => {
+                _ = found.insert(old.hash, None)
+            }
             None => {}
         }
     }

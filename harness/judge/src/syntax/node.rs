@@ -17,13 +17,21 @@ pub const DEEPEST: usize = 200;
 pub enum Role {
     /// A statement, an argument, an operator: its order is its meaning.
     Fixed,
-    /// A declaration, an import, a comment: two sides' additions may be sorted, and one that both
+    /// A declaration or a comment: two sides' additions may be sorted, and one that both
     /// made may be kept once.
     Loose,
+    /// An import: the same, and a run of them may be in any order.
+    Sortable,
     /// An entry of a map in a data file, which may stand anywhere in it.
     Unordered,
     /// It only tells siblings apart, which the tree does too.
     Separator,
+}
+
+impl Role {
+    pub fn is_loose(self) -> bool {
+        matches!(self, Self::Loose | Self::Sortable)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use imara_diff::{Algorithm, Diff, Interner, NoSliderHeuristic};
 
-use super::node::{Node, Role, Tree};
+use super::node::{Node, Tree};
 use super::tokens::is_word;
 
 /// So many pairs of changed children are compared by their words.
@@ -107,7 +107,7 @@ impl Pairing {
             for (new, other) in &news {
                 // Comments often share a few words by habit.
                 let least =
-                    if zeal == Zeal::Sparing && base[old].role == Role::Loose { 67 } else { 50 };
+                    if zeal == Zeal::Sparing && base[old].role.is_loose() { 67 } else { 50 };
                 let is_renamed = base[old].name != side[*new].name;
                 let percent =
                     200 * own.intersection(other).count() / (own.len() + other.len()).max(1);
@@ -128,7 +128,7 @@ fn words(node: &Node) -> HashSet<&[u8]> {
     node.tokens().into_iter().filter(|token| is_word(token)).collect()
 }
 
-fn diff(before: impl Iterator<Item = u64>, after: impl Iterator<Item = u64>) -> Diff {
+pub fn diff(before: impl Iterator<Item = u64>, after: impl Iterator<Item = u64>) -> Diff {
     let mut interner = Interner::new(0);
     let before = Vec::from_iter(before.map(|it| interner.intern(it)));
     let after = Vec::from_iter(after.map(|it| interner.intern(it)));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::merging::{Checker, Versions};
 use super::node::{Role, Tree};
@@ -81,8 +81,10 @@ impl Plan {
 
     /// The same, for an engine that sorts new declarations in among the old.
     pub fn sorting(mut self) -> Option<Self> {
-        let is_declared =
-            |it: &mut Item| it.origin == Origin::Added && it.versions.sides[0].name.is_some();
+        let is_declared = |it: &mut Item| {
+            let is_new = it.origin != Origin::Contested && it.versions.base.is_none();
+            is_new && it.versions.sides[0].name.is_some()
+        };
         for list in &mut self.lists {
             self.sorted.extend(list.extract_if(.., is_declared));
         }
@@ -98,6 +100,8 @@ impl Plan {
     ) -> Option<()> {
         let (own, other) = (&edits[side.index()], &edits[side.other().index()]);
         let (wins, loses) = (winner == Some(side), winner == Some(side.other()));
+        let kept = own.children.iter().zip(&own.pairing.in_base).filter(|it| it.1.is_some());
+        let kept = HashSet::from_iter(kept.map(|it| it.0.hash));
         for ((child, old), place) in own.children.iter().zip(&own.pairing.in_base).zip(own.places())
         {
             let alone = |origin, is_optional| Item {
@@ -108,7 +112,8 @@ impl Plan {
                 is_optional,
             };
             let Some(old) = *old else {
-                self.lists[side.index()].push(alone(Origin::Added, loses));
+                let is_copy = child.name.is_some() && kept.contains(&child.hash);
+                self.lists[side.index()].push(alone(Origin::Added, loses || is_copy));
                 continue;
             };
             let [Some(ours), Some(theirs)] = edits.each_ref().map(|it| it.version_of(old)) else {
@@ -209,7 +214,7 @@ impl Plan {
                     false => roles.contains(&it.role) && it.versions.sides[0].name.is_none(),
                 };
                 let rewrites = [(ours, theirs), (theirs, ours)].map(|(own, other)| {
-                    let other = foldhash::HashSet::from_iter(other.iter().map(hash));
+                    let other = HashSet::from_iter(other.iter().map(hash));
                     let own = own
                         .iter()
                         .filter(|it| is_same || is_rewrite(it.1) && !other.contains(&hash(it)));

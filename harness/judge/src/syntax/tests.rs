@@ -64,6 +64,15 @@ fn a_key_that_both_sides_add_is_there_once() {
 }
 
 #[test]
+fn go_lists_its_modules_in_any_order_and_each_once() {
+    Example(["go.mod", "a.io v1|b.io v1|", "a.io v2|b.io v1|", "a.io v1|b.io v3|"])
+        .allows("b.io v3|a.io v2|");
+    Example(["go.sum", "a.io v1 h|", "a.io v2 i|", "a.io v3 j|"]).allows("a.io v2 i|a.io v3 j|");
+    let bumped_twice = Example(["go.mod", "a.io v1|", "a.io v2|", "a.io v3|"]);
+    assert!(bumped_twice.ruling("a.io v2|a.io v3|").is_broken());
+}
+
+#[test]
 fn a_large_number_keeps_its_digits() {
     let ours = r#"{"a":1,"n":9007199254740993}"#;
     let example = Example(["f.json", r#"{"a":1}"#, ours, r#"{"a":2}"#]);
@@ -136,6 +145,76 @@ mod code {
         Example(["f.rs", "use m;|", "use m;|use b;|use z;|", "use z;|use m;|use a;|"])
             .allows("use a;|use b;|use m;|use z;|")
             .refuses("use a;|use m;|use z;|", Flaw::LineDropped("b".into()));
+    }
+
+    #[test]
+    fn an_import_that_both_sides_add_may_be_sorted_too() {
+        Example([
+            "f.rs",
+            "use a;|use m;|",
+            "use a;|use m;|use b;|",
+            "use a;|use m;|use b;|use z;|",
+        ])
+        .allows("use a;|use b;|use m;|use z;|");
+    }
+
+    #[test]
+    fn only_imports_may_lose_the_order_that_a_side_gave_them() {
+        Example([
+            "f.py",
+            "import a|import b|f()|",
+            "import b|import a|f()|",
+            "import a|import b|g()|",
+        ])
+        .allows("import a|import b|g()|")
+        .refuses("import a|g()|import b|", Flaw::DeclarationsReordered);
+        Example(["f.c", "enum e { a, b };|", "enum e { b, a };|", "enum e { a, b, c };|"])
+            .refuses("enum e { a, b, c };|", Flaw::DeclarationsReordered);
+    }
+
+    #[test]
+    fn a_union_of_types_is_a_set() {
+        let texts = ["type T = | a | b", "type T = | a | x | b", "type T = | a | y | b | a"];
+        let [base, ours, theirs] = texts.map(str::as_bytes);
+        let holds = |result: &str| {
+            let texts = Texts { base, sides: [ours, theirs], result: result.as_bytes() };
+            !check_clean(b"f.ts", &texts).is_broken()
+        };
+        assert!(holds("type T = a | y | x | b") && !holds("type T = a | x | b"));
+    }
+
+    #[test]
+    fn an_insertion_follows_the_lines_around_it() {
+        Example([
+            "f.py",
+            "def f():|  a()|  b()|  c()|  d()|  e()|",
+            "def f():|  c()|  d()|  e()|  if x:|    a()|    b()|",
+            "def f():|  a()|  n()|  b()|  c()|  d()|  e()|",
+        ])
+        .allows("def f():|  c()|  d()|  e()|  if x:|    a()|    n()|    b()|")
+        .refuses("def f():|  c()|  d()|  n()|  e()|  if x:|    a()|    b()|", Flaw::Misplaced);
+    }
+
+    #[test]
+    fn an_edit_of_every_copy_follows_the_one_that_moved() {
+        Example(["f.js", "f(k(c))|g(k(c))|", "f(k(d))|g(k(d))|", "f(k(c))|v = k(c)|g(v)|"])
+            .allows("f(k(d))|v = k(d)|g(v)|")
+            .refuses("f(k(d))|v = k(c)|g(v)|", Flaw::LineDropped("d".into()));
+    }
+
+    #[test]
+    fn a_conflict_does_not_excuse_what_lies_around_it() {
+        let example = Example([
+            "f.py",
+            "if a:|  f(1, 2)|g(3)|",
+            "if a:|  f(7, 2)|g(4)|",
+            "if a:|  f(1, 8)|g(5)|",
+        ]);
+        let with = |lines| format!("if a:|{lines}|<<<<<<<|g(4)|=======|g(5)|>>>>>>>|");
+        assert!(!matches!(example.ruling(&with("f(7, 8)")), Ruling::Holds(_)));
+        example
+            .allows(&with("  f(7, 8)"))
+            .refuses(&with("  f(1, 2)|  f(7, 8)"), Flaw::LineResurrected("  f(1, 2)".into()));
     }
 
     #[test]

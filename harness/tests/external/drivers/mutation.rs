@@ -9,13 +9,14 @@ use mergeproof_core::{FileMerge, Mode, Outcome, Store};
 use mergeproof_judge::{Class, Rule, Subject, Unit};
 
 use super::damage::{INDENTS, KINDS, Target};
+use super::sameness::{is_indented, is_the_same};
 use crate::cases::{self, setting};
 
-/// The number of mutants, and of those that were caught.
-type Scores = BTreeMap<String, [usize; 2]>;
+/// The classes of the mutants in each group.
+type Scores = BTreeMap<String, Vec<Class>>;
 
 pub fn prove(spec: &str) {
-    let (driver, count) = (cases::engine(spec), setting("MUTATED", 300));
+    let (driver, count) = (cases::engine(spec), setting("MUTATED", 1200));
     let mut catalog = cases::catalog();
     catalog.retain(|case| case.id.starts_with("syntax/"));
     let generated = cases::generated(count, driver.capabilities());
@@ -24,23 +25,30 @@ pub fn prove(spec: &str) {
         [("catalog", catalog), ("generated", generated), ("real", cases::real(count / 4))]
     {
         cases::each_trial(std::slice::from_ref(&driver), &cases, |store, trial| {
-            mutate(store, trial, &mut rng, &mut |groups, is_caught| {
+            mutate(store, trial, &mut rng, &mut |groups, class| {
                 for group in groups.iter().chain(&[source, "all"]) {
-                    let [mutants, caught] = scores.entry((*group).to_owned()).or_default();
-                    (*mutants, *caught) = (*mutants + 1, *caught + usize::from(is_caught));
+                    scores.entry((*group).to_owned()).or_default().push(class);
                 }
             });
         });
     }
-    for (group, [mutants, caught]) in &scores {
-        println!("| {group} | {mutants} mutants | {} survived |", mutants - caught);
+    let count = |group: &str, class| scores[group].iter().filter(|it| **it == class).count();
+    for (group, mutants) in &scores {
+        let [wrong, undecided] =
+            [Class::EngineWrong, Class::HarnessError].map(|it| count(group, it));
+        println!("| {group} | {} mutants | {wrong} wrong | {undecided} undecided |", mutants.len());
     }
-    assert!(KINDS.iter().chain(INDENTS).all(|(kind, _)| scores[*kind][1] > 0));
-    let [mutants, caught] = scores["clean"];
-    assert!(mutants > 2000 && caught * 100 >= mutants * 99, "{caught} of {mutants} caught");
+    assert!(KINDS.iter().chain(INDENTS).all(|(kind, _)| count(kind, Class::EngineWrong) > 0));
+    for (group, percent) in [("clean", 99), ("conflicted", 90)] {
+        let (mutants, caught) = (scores[group].len(), count(group, Class::EngineWrong));
+        assert!(
+            mutants > 1000 && caught * 100 >= mutants * percent,
+            "{caught} of {mutants} {group}"
+        );
+    }
 }
 
-fn mutate(store: &Store, trial: &Trial, rng: &mut Rng, record: &mut dyn FnMut([&str; 2], bool)) {
+fn mutate(store: &Store, trial: &Trial, rng: &mut Rng, record: &mut dyn FnMut([&str; 2], Class)) {
     let (Ok(fixture), Ok(correct)) = (&trial.fixture, &trial.judged[0].attempt.result) else {
         return;
     };
@@ -57,33 +65,24 @@ fn mutate(store: &Store, trial: &Trial, rng: &mut Rng, record: &mut dyn FnMut([&
         let [ours, theirs, text] =
             [file.sides[0], file.sides[1], file.result].map(|it| store.content(it).unwrap());
         let base = file.base.map_or(Default::default(), |it| store.content(it).unwrap());
-        let is_indented = [".py", ".yml", ".yaml"].iter().any(|it| file.path.ends_with_str(it));
-        for (kind, damage) in KINDS.iter().chain(INDENTS.iter().filter(|_| is_indented)) {
+        for (kind, damage) in KINDS.iter().chain(INDENTS.iter().filter(|_| is_indented(&file.path)))
+        {
             let mut target = Target { base: &base, sides: [&ours, &theirs], text: &text, rng };
-            let Some(mutant) = damage(&mut target).filter(|it| !is_the_same(file, it, &text))
+            let Some(mutant) =
+                damage(&mut target).filter(|it| !is_the_same(&file.path, kind, [it, &text]))
             else {
                 continue;
             };
             let result = store.write_entry(Mode::File, &mutant).unwrap();
             let verdict = judge(FileMerge { result, ..file.clone() });
-            let is_caught = verdict.class == Class::EngineWrong;
-            if !is_caught {
+            if verdict.class != Class::EngineWrong {
                 let id = trial.case.directional_id(trial.direction);
                 println!("## {kind}: {id} {} {}", file.path, verdict.class);
                 print_difference(&text, &mutant);
             }
-            record([kind, if file.is_clean { "clean" } else { "conflicted" }], is_caught);
+            record([kind, if file.is_clean { "clean" } else { "conflicted" }], verdict.class);
         }
     }
-}
-
-/// The same data, to a reader that is not the judge's, is no damage.
-fn is_the_same(file: &FileMerge, mutant: &[u8], text: &[u8]) -> bool {
-    let data = |text: &[u8]| match file.path.ends_with(b".toml") {
-        true => toml::from_slice::<serde_json::Value>(text).ok().filter(|_| !text.contains(&b'#')),
-        false => serde_json::from_slice(text).ok(),
-    };
-    mutant == text || data(text).is_some_and(|correct| data(mutant) == Some(correct))
 }
 
 fn print_difference(text: &[u8], mutant: &[u8]) {

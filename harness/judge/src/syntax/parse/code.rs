@@ -13,6 +13,9 @@ use crate::syntax::tokens::respaced;
 const NAMES: [&str; 6] = ["module_name", "source", "name", "key", "path", "trait"];
 const WRAPPED: [&str; 4] = ["declarator", "declaration", "definition", "argument"];
 
+/// TypeScript's `a | b | c`, which is a set, and parses as `(a | b) | c`.
+const UNION: &str = "union_type";
+
 pub fn parse(grammar: &Grammar, text: &[u8]) -> Result<Tree, Flaw> {
     let mut parser = Parser::new();
     parser.set_language(&(grammar.language)()).expect("a test parses each language");
@@ -58,7 +61,7 @@ impl Reader<'_> {
     }
 
     fn children(&self, parent: Syntax, depth: usize) -> Result<Vec<Tree>, Flaw> {
-        let all = Vec::from_iter(parent.children(&mut parent.walk()));
+        let all = flat_children(parent);
         let (mut children, mut decorations, mut end) =
             (Vec::new(), Vec::new(), parent.start_byte());
         for (at, &syntax) in all.iter().enumerate() {
@@ -68,6 +71,7 @@ impl Reader<'_> {
             let is_optional = self.grammar.statements != Statements::BySemicolon
                 && syntax.kind() == ";"
                 && !parent.kind().starts_with("for");
+            let is_optional = is_optional || syntax.kind() == "|" && parent.kind() == UNION;
             if is_optional || self.text(syntax).trim_ascii().is_empty() && syntax.kind() != "block"
             {
                 continue;
@@ -87,8 +91,9 @@ impl Reader<'_> {
                 decorations.extend_from_slice(node.children());
                 node = node.with_children(std::mem::take(&mut decorations));
             }
-            if syntax.is_named() && !is_comment(syntax) && self.is_loose(syntax, parent) {
-                (node.role, node.name) = (Role::Loose, self.name(syntax).map(digest));
+            let role = self.role(syntax, parent);
+            if syntax.is_named() && !is_comment(syntax) && role.is_loose() {
+                (node.role, node.name) = (role, self.name(syntax).map(digest));
             }
             children.push(Rc::new(node));
             if self.grammar.statements != Statements::BySemicolon
@@ -108,8 +113,12 @@ impl Reader<'_> {
         (!text.is_empty() && text != b"\\").then(|| Rc::new(Node::token(text)))
     }
 
-    fn is_loose(&self, syntax: Syntax, parent: Syntax) -> bool {
-        self.grammar.is_loose(syntax.kind(), parent.kind()) || is_derive_list(parent)
+    fn role(&self, syntax: Syntax, parent: Syntax) -> Role {
+        match parent.kind() {
+            UNION => Role::Sortable,
+            _ if is_derive_list(parent) => Role::Loose,
+            kind => self.grammar.role(syntax.kind(), kind),
+        }
     }
 
     /// Whether the first of these siblings belongs to the declaration that follows.
@@ -137,10 +146,24 @@ impl Reader<'_> {
         {
             syntax = inner;
         }
-        let is_its_name = syntax.child_count() == 0 || syntax.kind().contains("import");
+        let is_its_name = syntax.child_count() == 0
+            || ["import", "literal_type"].iter().any(|it| syntax.kind().contains(it));
         let name = field(syntax, &NAMES).or(is_its_name.then(|| syntax.byte_range()));
         name.or_else(|| field(syntax, &["type"])).map(|range| &self.text[range])
     }
+}
+
+fn flat_children(parent: Syntax) -> Vec<Syntax> {
+    let (mut all, mut pending) = (Vec::new(), vec![parent]);
+    while let Some(next) = pending.pop() {
+        match next == parent || next.kind() == UNION && parent.kind() == UNION {
+            true => {
+                pending.extend(Vec::from_iter(next.children(&mut next.walk())).into_iter().rev())
+            }
+            false => all.push(next),
+        }
+    }
+    all
 }
 
 fn is_comment(syntax: Syntax) -> bool {

@@ -2,10 +2,14 @@
 
 use tree_sitter::Language;
 
+use crate::syntax::node::Role;
+
 pub struct Grammar {
     endings: &'static str,
     pub language: fn() -> Language,
     pub statements: Statements,
+    /// The kinds of node that a formatter may sort.
+    imports: &'static str,
     /// The kinds of node whose order does not matter, wherever they stand.
     declarations: &'static str,
     /// The kinds of node whose children's order does not.
@@ -23,8 +27,14 @@ pub enum Statements {
 }
 
 impl Grammar {
-    pub fn is_loose(&self, kind: &str, parent: &str) -> bool {
-        lists(self.declarations, kind) || lists(self.sets, parent)
+    pub fn role(&self, kind: &str, parent: &str) -> Role {
+        if lists(self.imports, kind) {
+            Role::Sortable
+        } else if lists(self.declarations, kind) || lists(self.sets, parent) {
+            Role::Loose
+        } else {
+            Role::Fixed
+        }
     }
 }
 
@@ -40,7 +50,8 @@ const JAVASCRIPT: Grammar = Grammar {
     endings: "js jsx mjs cjs",
     language: || tree_sitter_javascript::LANGUAGE.into(),
     statements: Statements::ByLine,
-    declarations: "import_statement export_statement function_declaration class_declaration \
+    imports: "import_statement",
+    declarations: "export_statement function_declaration class_declaration \
         interface_declaration type_alias_declaration enum_declaration jsx_attribute",
     sets: "object object_pattern class_body named_imports export_clause interface_body \
         object_type enum_body",
@@ -51,7 +62,8 @@ static GRAMMARS: [Grammar; 8] = [
         endings: "rs",
         language: || tree_sitter_rust::LANGUAGE.into(),
         statements: Statements::BySemicolon,
-        declarations: "use_declaration function_item",
+        imports: "use_declaration",
+        declarations: "function_item",
         sets: "source_file declaration_list use_list field_declaration_list enum_variant_list \
             field_initializer_list trait_bounds where_clause",
     },
@@ -59,8 +71,9 @@ static GRAMMARS: [Grammar; 8] = [
         endings: "py pyi",
         language: || tree_sitter_python::LANGUAGE.into(),
         statements: Statements::ByIndentation,
-        declarations: "import_statement import_from_statement function_definition \
-            class_definition decorated_definition keyword_argument pair",
+        imports: "import_statement import_from_statement",
+        declarations: "function_definition class_definition \
+            decorated_definition keyword_argument pair",
         sets: "import_from_statement set",
     },
     JAVASCRIPT,
@@ -78,6 +91,7 @@ static GRAMMARS: [Grammar; 8] = [
         endings: "java",
         language: || tree_sitter_java::LANGUAGE.into(),
         statements: Statements::BySemicolon,
+        imports: "import_declaration",
         declarations: "marker_annotation annotation",
         sets: "program class_body interface_body enum_body_declarations throws type_list \
             annotation_argument_list",
@@ -86,6 +100,7 @@ static GRAMMARS: [Grammar; 8] = [
         endings: "go",
         language: || tree_sitter_go::LANGUAGE.into(),
         statements: Statements::ByLine,
+        imports: "import_spec",
         declarations: "keyed_element",
         sets: "source_file import_spec_list field_declaration_list interface_type",
     },
@@ -93,6 +108,7 @@ static GRAMMARS: [Grammar; 8] = [
         endings: "c h",
         language: || tree_sitter_c::LANGUAGE.into(),
         statements: Statements::BySemicolon,
+        imports: "",
         declarations: "function_definition preproc_include preproc_def",
         sets: "translation_unit field_declaration_list enumerator_list",
     },

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use mergeproof_core::path::file_name;
 
-use super::node::{Content, Node, Role, Tree};
+use super::node::{Content, Node, Role, Tree, digest};
 use super::tokens::{self, Layout};
 use crate::finding::Flaw;
 
@@ -24,6 +24,8 @@ pub enum Language {
     Json,
     Toml,
     Yaml,
+    /// Go's lists of modules, in which so many words name a line.
+    Modules(usize),
     #[cfg(feature = "syntax")]
     Code(&'static grammars::Grammar),
 }
@@ -37,6 +39,8 @@ impl Language {
             (b"Cargo.lock" | b"poetry.lock" | b"uv.lock" | b"Pipfile", _) | (_, b"toml") => {
                 Self::Toml
             }
+            (b"go.mod", _) => Self::Modules(1),
+            (b"go.sum", _) => Self::Modules(2),
             (_, b"yaml" | b"yml") => Self::Yaml,
             #[cfg(feature = "syntax")]
             (_, ending) => Self::Code(grammars::for_ending(ending)?),
@@ -53,10 +57,27 @@ impl Language {
             Self::Json => data::json(as_utf8()?),
             Self::Toml => data::toml(as_utf8()?),
             Self::Yaml => yaml::parse(as_utf8()?),
+            Self::Modules(key) => Ok(modules(&text, key)),
             #[cfg(feature = "syntax")]
             Self::Code(grammar) => code::parse(grammar, &text),
         }
     }
+}
+
+/// A line with a dot in its first word lists a module.
+fn modules(text: &[u8], key: usize) -> Tree {
+    let line = |line: &[u8]| {
+        let words = Vec::from_iter(line.split(u8::is_ascii_whitespace).filter(|it| !it.is_empty()));
+        let node = Node::new(
+            "line",
+            Content::Code(words.iter().map(|it| Rc::new(Node::token(it))).collect()),
+        );
+        Some(Rc::new(match words.first()?.contains(&b'.') {
+            true => Node { role: Role::Sortable, name: words.get(..key).map(digest), ..node },
+            false => node,
+        }))
+    };
+    Rc::new(Node::new("modules", Content::Code(text.lines().filter_map(line).collect())))
 }
 
 /// Any text, as lines of tokens.
@@ -85,7 +106,7 @@ mod tests {
         #[test]
         fn any_text_gives_a_tree_or_a_flaw_whatever_its_line_ends(
             text in r#"([]\[{}():=,;"'#&*!|é-]|a|1|fn |def |//| |  |\n){0,16}"#,
-            name in r"f\.(json|toml|yaml|rs|py|js|ts|java|go|c)",
+            name in r"f\.(json|toml|yaml|rs|py|js|ts|java|go|c)|go\.(mod|sum)",
         ) {
             if let Some(language) = Language::of(name.as_bytes()) {
                 let hash = |text: &str| language.parse(text.as_bytes()).map(|tree| tree.hash);
