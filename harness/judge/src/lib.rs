@@ -38,5 +38,6 @@ pub use finding::Finding;
 pub use judgement::{Judgement, Move};
 pub use merge::{Merge, Subject, Unit};
 pub use reason::{FlawCode, FlawKind, Reason, SecondMerge};
+pub use syntax::has_syntax_error;
 pub use verdict::{Reference, Verdict};
 pub use virtual_tree::{BaseVersion, VirtualTree};

@@ -144,3 +144,20 @@ fn a_generated_history_survives_being_written_and_captured() {
         assert!(before.len() == after.len() && before.iter().all(|tree| after.contains(tree)));
     }
 }
+
+#[test]
+fn what_a_driver_fails_on_still_parses_when_it_is_shrunk() {
+    let folder = tempdir().unwrap();
+    let args = ["shrink", "syntax/json-keys/A-B", "--engine", TAKES_OURS, "--out", "."];
+    finish(mergeproof(folder.path()).args(args));
+    let mut files = std::fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().path());
+    let scenario = files.find(|it| it.extension().is_some_and(|it| it == "toml")).unwrap();
+    let scenario: serde_json::Value = toml::from_slice(&std::fs::read(scenario).unwrap()).unwrap();
+    for commit in scenario["commit"].as_array().unwrap() {
+        for edit in commit["edits"].as_array().into_iter().flatten() {
+            let is_json = edit["write"].as_str().unwrap().ends_with(".json");
+            let parsed = serde_json::from_str::<serde_json::Value>(edit["text"].as_str().unwrap());
+            assert!(!is_json || parsed.is_ok(), "{edit}");
+        }
+    }
+}

@@ -54,8 +54,12 @@ pub fn check_clean(path: &[u8], texts: &Texts) -> Ruling {
 
 /// Whether the inputs parse and the result does not.
 pub fn breaks(path: &[u8], texts: &Texts) -> bool {
-    Language::of(path).is_some_and(|language| language.parse(texts.result).is_err())
-        && parsed_inputs(path, texts).is_some()
+    has_syntax_error(path, texts.result) && parsed_inputs(path, texts).is_some()
+}
+
+/// Whether a file in a language that the judge reads does not parse.
+pub fn has_syntax_error(path: &[u8], text: &[u8]) -> bool {
+    Language::of(path).is_some_and(|language| language.parse(text).is_err())
 }
 
 fn parsed_inputs(path: &[u8], texts: &Texts) -> Option<(Language, Versions)> {

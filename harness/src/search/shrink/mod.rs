@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 use mergeproof_core::Result;
+use mergeproof_judge::has_syntax_error;
 
 pub use self::reductions::Size;
 use self::reductions::{PASSES, tidied};
@@ -45,6 +46,8 @@ pub fn shrink(
     let Some((_, mut best)) = shrinker.first_failing([sketch].into_iter().enumerate())? else {
         return Ok(None);
     };
+    // On a file that does not parse, such an engine takes another way, with other faults.
+    let keeps_syntax = executor.engines()[0].capabilities().reformats && is_well_formed(&best);
     let mut size = None;
     while size.replace(Size::of(&best)) != Some(Size::of(&best)) {
         for pass in PASSES {
@@ -55,7 +58,9 @@ pub fn shrink(
                 let candidates = reductions.iter().enumerate().skip(skip);
                 let candidates =
                     candidates.filter_map(|(at, reduction)| Some((at, reduction.apply(&best)?)));
-                match shrinker.first_failing(candidates.filter(|(_, it)| Size::of(it) < size))? {
+                let is_better =
+                    |it: &Sketch| Size::of(it) < size && (!keeps_syntax || is_well_formed(it));
+                match shrinker.first_failing(candidates.filter(|(_, it)| is_better(it)))? {
                     Some(found) => (skip, best) = found,
                     None => break,
                 }
@@ -65,7 +70,8 @@ pub fn shrink(
     let spent = budget - shrinker.left;
     for tidy in tidied() {
         shrinker.left = 1;
-        if let Some((_, tidy)) = shrinker.first_failing(tidy(&best).into_iter().enumerate())? {
+        let tidy = tidy(&best).filter(|it| !keeps_syntax || is_well_formed(it));
+        if let Some((_, tidy)) = shrinker.first_failing(tidy.into_iter().enumerate())? {
             best = tidy;
         }
     }
@@ -113,6 +119,11 @@ impl Shrinker<'_> {
             }
         }
     }
+}
+
+fn is_well_formed(sketch: &Sketch) -> bool {
+    let mut files = sketch.commits.iter().flat_map(|commit| &commit.files);
+    !files.any(|(path, file)| has_syntax_error(path, &file.content))
 }
 
 fn key(sketch: &Sketch) -> u64 {
