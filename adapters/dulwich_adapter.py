@@ -1,16 +1,19 @@
-"""Puts dulwich's merge behind mergeproof's exec protocol.
+"""Puts dulwich's merge and its commands behind mergeproof's exec protocol.
 
 pip install 'dulwich[merge]'
 mergeproof run --engine 'exec:python3 adapters/dulwich_adapter.py'
 """
 
 import json
+import re
 import sys
 from base64 import b64encode
 from importlib.metadata import version
 from typing import Any
 
 import merge3  # noqa: F401 - without it, dulwich would fail on every text merge
+from dulwich import porcelain
+from dulwich.errors import WorkingTreeModifiedError
 from dulwich.graph import find_merge_base
 from dulwich.merge import MergeConflictInfo, Merger, recursive_merge
 from dulwich.object_store import MemoryObjectStore, OverlayObjectStore
@@ -18,6 +21,12 @@ from dulwich.objects import Commit
 from dulwich.repo import Repo
 
 Message = dict[str, Any]
+
+OPERATIONS = ["worktree", "cherry_pick", "revert", "rebase", "stash_pop"]
+# Most of its commands tell a conflict from a failure only in words.
+CONFLICTS = re.compile(r"Conflicts (?:in|while reverting): (.*)")
+# How it says that something of the user's is in its way.
+REFUSALS = (WorkingTreeModifiedError, porcelain.InvalidPathError, OSError)
 
 
 def stages(conflict: MergeConflictInfo) -> Message:
@@ -61,17 +70,63 @@ def merge(repo: Repo, request: Message) -> Message:
     }
 
 
+def run(checkout: str, operation: str) -> list[bytes]:
+    """Call dulwich's own command, and give the conflicts that it returns."""
+    if operation == "merge":
+        return porcelain.merge(checkout, "theirs")[1]
+    if operation == "cherry-pick":
+        porcelain.cherry_pick(checkout, "theirs")
+    elif operation == "revert":
+        porcelain.revert(checkout, "theirs")
+    elif operation == "rebase":
+        porcelain.rebase(checkout, "ours", branch="refs/heads/theirs")
+    else:
+        porcelain.stash_pop(checkout)
+    return []
+
+
+def operate(checkout: str, operation: str) -> Message:
+    """Say how a command ended."""
+    try:
+        conflicts = run(checkout, operation)
+    except REFUSALS as error:
+        return {"refused": f"{type(error).__name__}: {error}"}
+    except porcelain.Error as error:
+        if not (named := CONFLICTS.match(str(error))):
+            raise
+        conflicts = [path.encode() for path in named[1].split(", ")]
+    if conflicts:
+        return {"conflicts": [{"path": list(path)} for path in conflicts]}
+    return {"done": True}
+
+
+def abort(checkout: str, operation: str) -> Message:
+    """Take back a command that stopped, if dulwich can."""
+    if operation == "cherry-pick":
+        porcelain.cherry_pick(checkout, None, abort=True)
+    elif operation == "rebase":
+        porcelain.rebase(checkout, "ours", abort=True)
+    else:
+        return {"unsupported": "abort"}
+    return {"done": True}
+
+
 def main() -> None:
     """Answer the hello, then each request until stdin ends."""
     sys.stdin.readline()
     welcome = {"protocol": 1, "name": "dulwich", "version": version("dulwich")}
-    print(json.dumps(welcome), flush=True)
+    capabilities = dict.fromkeys(OPERATIONS, True)
+    print(json.dumps({**welcome, "capabilities": capabilities}), flush=True)
     for line in sys.stdin.buffer:
         request = json.loads(line)
         if request["reopen"]:
             repo = Repo(request["repo"])
         try:
-            reply = merge(repo, request)
+            if "checkout" in request:
+                command = abort if request.get("abort") else operate
+                reply = command(request["checkout"], request["operation"])
+            else:
+                reply = merge(repo, request)
         except Exception as error:  # noqa: BLE001 - whatever the engine raises is its verdict
             reply = {"error": f"{type(error).__name__}: {error}"}
         print(json.dumps({"id": request["id"], **reply}), flush=True)

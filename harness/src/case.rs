@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mergeproof_core::{HashKind, MergeOptions, ObjectId, Result, Store};
+use mergeproof_core::{HashKind, MergeOptions, ObjectId, Operation, Result, Store, Unsaved};
 use mergeproof_engines::Script;
 use mergeproof_host::oracle::GitVersion;
 use mergeproof_judge::Expectation;
@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Every group, in the order in which they run.
-pub const GROUPS: [&str; 12] = [
+pub const GROUPS: [&str; 14] = [
     "gix-tree",
     "gix-cartesian",
     "gix-text",
@@ -25,6 +25,8 @@ pub const GROUPS: [&str; 12] = [
     "attributes",
     "field",
     "matrix",
+    "operations",
+    "worktree",
     "generated",
 ];
 
@@ -42,6 +44,8 @@ pub struct Case {
     pub upstream: Option<Upstream>,
     pub directions: Vec<Direction>,
     pub options: MergeOptions,
+    /// What is done in a checkout. `None` for a plain merge of two commits.
+    pub operation: Option<Operation>,
     /// Binding on every engine.
     pub expect: Option<Expectation>,
     /// What Git gives, by the versions it holds for. Other engines may validly differ.
@@ -58,6 +62,11 @@ impl Case {
         format!("{}/{direction}", self.id)
     }
 
+    /// The same commits under an operation, which has one direction.
+    pub fn under(self, operation: Operation) -> Self {
+        Self { operation: Some(operation), directions: vec![Direction::AB], ..self }
+    }
+
     /// A case of the built-in catalog that runs in both directions and states no expectation.
     pub fn new(id: String, group: &str, origin: &str, history: History) -> Self {
         Self {
@@ -69,6 +78,7 @@ impl Case {
             upstream: None,
             directions: Direction::BOTH.to_vec(),
             options: MergeOptions::default(),
+            operation: None,
             expect: None,
             expect_of_git: Vec::new(),
             script: None,
@@ -106,6 +116,7 @@ pub enum History {
         objects: PathBuf,
         a: ObjectId,
         b: ObjectId,
+        unsaved: Option<Unsaved>,
     },
 }
 
@@ -127,7 +138,9 @@ impl History {
     pub fn build(&self, store: &Store) -> Result<Sides> {
         match self {
             Self::Built(build) => build(store),
-            Self::Stored { a, b, .. } => Ok(Sides::new(*a, *b)),
+            Self::Stored { a, b, unsaved, .. } => {
+                Ok(Sides { unsaved: unsaved.clone(), ..Sides::new(*a, *b) })
+            }
         }
     }
 }
@@ -139,12 +152,13 @@ pub struct Sides {
     pub b: ObjectId,
     /// Every commit that a scenario named.
     pub named: BTreeMap<String, ObjectId>,
+    /// The uncommitted work on top of A.
+    pub unsaved: Option<Unsaved>,
 }
 
 impl Sides {
     pub fn new(a: ObjectId, b: ObjectId) -> Self {
-        let named = BTreeMap::new();
-        Self { a, b, named }
+        Self { a, b, named: BTreeMap::new(), unsaved: None }
     }
 
     /// Ours, then theirs.

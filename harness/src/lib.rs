@@ -62,19 +62,20 @@ pub mod engine {
     #[doc(inline)]
     pub use mergeproof_core::Identity;
     #[doc(inline)]
-    pub use mergeproof_engines::{Attempt, Capabilities, Engine, MergeInput};
+    pub use mergeproof_engines::{Attempt, Capabilities, Engine, MergeInput, OperationInput};
 }
 
 /// What a merge is made of: objects, trees, commits and outcomes.
 pub mod model {
-    #[doc(no_inline)]
-    pub use mergeproof_core::{BStr, BString};
     #[doc(inline)]
     pub use mergeproof_core::{
-        Changes, Commit, ConflictStyle, ConflictView, Conflicts, Difference, DirectoryRenames,
-        Entry, Failure, Favor, FileMerge, Files, HashKind, MergeOptions, Mode, NotAnId, ObjectId,
-        ObjectKind, Outcome, Repo, Stages, Step, Store, Trace, Whitespace, is_binary,
+        Aftermath, Changes, Commit, ConflictStyle, ConflictView, Conflicts, Difference,
+        DirectoryRenames, Ending, Entry, Failure, Favor, FileMerge, Files, HashKind, MergeOptions,
+        Mode, NotAnId, ObjectId, ObjectKind, Operation, Outcome, Repo, Stages, State, Step, Store,
+        Trace, Whitespace, is_binary,
     };
+    #[doc(no_inline)]
+    pub use mergeproof_core::{BStr, BString};
     #[doc(inline)]
     pub use mergeproof_engines::{Script, ScriptStep};
 }

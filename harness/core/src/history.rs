@@ -60,6 +60,13 @@ impl Store {
         })
     }
 
+    /// The same with the address, to tell whether two commits have one author.
+    pub fn signature(&self, commit: ObjectId) -> Result<Option<(BString, BString, i64)>> {
+        self.with_commit(commit, |commit| {
+            commit.author().ok().map(|who| (who.name.into(), who.email.into(), who.seconds()))
+        })
+    }
+
     /// The value of a header that Git itself does not write, such as jj's `jj:trees`.
     pub fn extra_header(&self, commit: ObjectId, name: &str) -> Result<Option<BString>> {
         self.with_commit(commit, |commit| commit.extra_headers().find(name).map(BString::from))

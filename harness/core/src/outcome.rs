@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, ObjectId};
+use crate::{Aftermath, Ending, Entry, ObjectId};
 
 /// Each conflicted path, with the engine's names for what conflicts there.
 pub type Conflicts = BTreeMap<BString, Vec<String>>;
@@ -13,7 +13,7 @@ pub type Conflicts = BTreeMap<BString, Vec<String>>;
 pub struct Outcome {
     /// The merged files.
     pub tree: ObjectId,
-    /// Empty exactly when the merge is clean.
+    /// Empty if the merge is clean.
     pub conflicts: Conflicts,
     /// Where to find the conflicted files.
     pub view: ConflictView,
@@ -23,6 +23,8 @@ pub struct Outcome {
     pub messages: Vec<String>,
     /// For a merge driver, each file that it was given. It then answers for nothing else.
     pub file_merges: Vec<FileMerge>,
+    /// For an operation in a checkout, all that came of it.
+    pub aftermath: Option<Box<Aftermath>>,
 }
 
 /// The merge of one file's content.
@@ -52,6 +54,15 @@ pub struct Stages {
 }
 
 impl Stages {
+    /// Sets Git's stage 1, 2 or 3.
+    pub fn set(&mut self, stage: u32, entry: Entry) {
+        match stage {
+            1 => self.base = Some(entry),
+            2 => self.ours = Some(entry),
+            _ => self.theirs = Some(entry),
+        }
+    }
+
     /// The base, ours and theirs.
     pub fn versions(&self) -> [Option<Entry>; 3] {
         [self.base, self.ours, self.theirs]
@@ -86,6 +97,7 @@ impl Outcome {
             stages: BTreeMap::new(),
             messages: Vec::new(),
             file_merges: Vec::new(),
+            aftermath: None,
         }
     }
 
@@ -94,9 +106,18 @@ impl Outcome {
         (self.view != ConflictView::NothingMerged).then_some(self.tree)
     }
 
-    /// Whether no path conflicts.
+    /// Whether no path conflicts, and an operation ran to its end.
     pub fn is_clean(&self) -> bool {
-        self.conflicts.is_empty()
+        let is_done = self.aftermath.as_ref().is_none_or(|it| it.ending == Ok(Ending::Done));
+        self.conflicts.is_empty() && is_done
+    }
+
+    /// The message with which the engine declined an operation.
+    pub fn refusal(&self) -> Option<&str> {
+        match &self.aftermath.as_ref()?.ending {
+            Ok(Ending::Refused(message)) => Some(message),
+            _ => None,
+        }
     }
 }
 

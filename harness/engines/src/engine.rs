@@ -1,15 +1,18 @@
 //! What an engine is asked, and what it answers.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
-use mergeproof_core::{Failure, Files, Identity, MergeOptions, ObjectId, Outcome, Repo, Trace};
+use mergeproof_core::{
+    Ending, Failure, Files, Identity, MergeOptions, ObjectId, Operation, Outcome, Repo, Task, Trace,
+};
 use mergeproof_host::cutoff;
 use mergeproof_host::oracle::Request;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Script;
+use crate::{Script, checkout};
 
 /// A merge engine. Several threads call it at once.
 pub trait Engine: Send + Sync {
@@ -37,6 +40,40 @@ pub trait Engine: Send + Sync {
         let attempt = |input| Attempt::timed(|trace| self.merge(input, trace));
         inputs.iter().map(attempt).collect()
     }
+
+    /// Carries out an operation in a checkout, as a user's command would, commits included. What it
+    /// leaves there is its result. It is called for the operations that the capabilities name.
+    fn operate(&self, _input: &OperationInput, _trace: &mut Trace) -> Result<Ending, Failure> {
+        Err(Failure::Unsupported("operations".into()))
+    }
+
+    /// Takes back an operation that has just stopped in this checkout.
+    fn abort(&self, _input: &OperationInput, _trace: &mut Trace) -> Result<(), Failure> {
+        Err(Failure::Unsupported("abort".into()))
+    }
+
+    /// For an engine whose checkouts are not Git's.
+    #[doc(hidden)]
+    fn perform(
+        &self,
+        input: &MergeInput,
+        task: &Task,
+        trace: &mut Trace,
+    ) -> Result<Outcome, Failure> {
+        checkout::perform(self, input, task, trace)
+    }
+}
+
+/// One operation in a checkout.
+#[derive(Clone, Copy)]
+pub struct OperationInput<'a> {
+    /// The two commits and the settings.
+    pub merge: MergeInput<'a>,
+    /// What to do with theirs.
+    pub operation: Operation,
+    /// The top of a work tree with a `.git`. The branch `ours` is checked out, and `theirs` is there.
+    /// For a stash, its newest entry is the one to pop.
+    pub checkout: &'a Path,
 }
 
 /// One directional merge.
@@ -105,14 +142,17 @@ impl Attempt {
     pub fn timed(merge: impl FnOnce(&mut Trace) -> Result<Outcome, Failure>) -> Self {
         let started = std::time::Instant::now();
         let mut trace = Trace::default();
-        let guarded = std::panic::AssertUnwindSafe(|| unless_called_off(|| merge(&mut trace)));
-        let result = std::panic::catch_unwind(guarded).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str);
-            let message = message.or(panic.downcast_ref::<&str>().copied());
-            Err(Failure::Engine(format!("panicked: {}", message.unwrap_or(""))))
-        });
+        let result = unless_it_panics(|| unless_called_off(|| merge(&mut trace)));
         Self { result, trace, elapsed: started.elapsed() }
     }
+}
+
+pub(crate) fn unless_it_panics<T>(call: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(call)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(panic.downcast_ref::<&str>().copied());
+        Err(Failure::Engine(format!("panicked: {}", message.unwrap_or(""))))
+    })
 }
 
 /// What an adapter makes of a child that we stopped is no verdict.
@@ -161,6 +201,33 @@ pub struct Capabilities {
     pub favor: bool,
     /// It takes `merge.whitespace`.
     pub whitespace: bool,
+    /// It merges in a checkout.
+    pub worktree: bool,
+    /// It picks a commit there.
+    pub cherry_pick: bool,
+    /// It reverts one.
+    pub revert: bool,
+    /// It rebases a branch.
+    pub rebase: bool,
+    /// It pops a stash.
+    pub stash_pop: bool,
+    /// Its checkouts can hold staged work.
+    pub index: bool,
+    /// It merges nowhere else, so plain merges get a checkout too.
+    pub needs_checkout: bool,
+}
+
+impl Capabilities {
+    /// Whether it can be asked this in a checkout.
+    pub fn has(&self, operation: Operation) -> bool {
+        match operation {
+            Operation::Merge => self.worktree || self.needs_checkout,
+            Operation::CherryPick => self.cherry_pick,
+            Operation::Revert => self.revert,
+            Operation::Rebase => self.rebase,
+            Operation::StashPop => self.stash_pop,
+        }
+    }
 }
 
 impl Default for Capabilities {
@@ -180,6 +247,13 @@ impl Default for Capabilities {
             rename_settings: false,
             favor: false,
             whitespace: false,
+            worktree: false,
+            cherry_pick: false,
+            revert: false,
+            rebase: false,
+            stash_pop: false,
+            index: true,
+            needs_checkout: false,
         }
     }
 }

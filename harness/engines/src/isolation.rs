@@ -9,13 +9,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use mergeproof_core::{Failure, Identity, MergeOptions, Outcome, Repo, Trace};
+use mergeproof_core::{Ending, Failure, Identity, MergeOptions, Outcome, Repo, Trace};
 use mergeproof_host::process::outside_repository;
 
 use crate::embedded::EMBEDDED;
+use crate::engine::unless_it_panics;
 use crate::exec::Pool;
 use crate::exec::protocol::{Reply, Request, VERSION, Welcome, encode};
-use crate::{Attempt, Capabilities, Engine, MergeInput};
+use crate::{Attempt, Capabilities, Engine, MergeInput, OperationInput};
 
 /// Holds an index into `SERVED`.
 const ASKED: &str = "MERGEPROOF_SERVE_ENGINE";
@@ -83,6 +84,14 @@ impl Engine for Isolated {
         self.pool.merge(input, trace)
     }
 
+    fn operate(&self, input: &OperationInput, trace: &mut Trace) -> Result<Ending, Failure> {
+        self.pool.operate(input, false, trace)
+    }
+
+    fn abort(&self, input: &OperationInput, trace: &mut Trace) -> Result<(), Failure> {
+        self.pool.operate(input, true, trace).map(drop)
+    }
+
     fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {
         self.pool.merge_all(inputs)
     }
@@ -123,5 +132,18 @@ fn answer(engine: &dyn Engine, repo: &Repo, request: &Request) -> Reply {
         script: request.script.as_ref().map(|(script, _)| (script, &commits)),
         timeout: Duration::from_millis(request.timeout_ms),
     };
-    Reply::new(request.id, Attempt::timed(|trace| engine.merge(&input, trace)), repo.store())
+    let Some((operation, checkout)) = request.operation.zip(request.checkout.as_deref()) else {
+        return Reply::new(
+            request.id,
+            Attempt::timed(|trace| engine.merge(&input, trace)),
+            repo.store(),
+        );
+    };
+    let (input, mut trace) =
+        (OperationInput { merge: input, operation, checkout }, Trace::default());
+    let ending = unless_it_panics(|| match request.abort {
+        true => engine.abort(&input, &mut trace).map(|()| Ending::Done),
+        false => engine.operate(&input, &mut trace),
+    });
+    Reply::of_operation(request.id, ending, trace)
 }

@@ -2,6 +2,7 @@
 //!
 //! This is a part of `mergeproof`, which exports what is meant for users.
 
+pub mod checkout;
 mod driver;
 mod embedded;
 mod engine;
@@ -17,7 +18,8 @@ mod script;
 mod table;
 
 pub use driver::with_absolute_files;
-pub use engine::{Attempt, Capabilities, Engine, MergeInput};
+pub use engine::{Attempt, Capabilities, Engine, MergeInput, OperationInput};
 pub use exec::protocol::schema as protocol_schema;
+pub use git::porcelain::{arguments as git_arguments, consult};
 pub use script::{Script, ScriptStep};
 pub use table::{Context, EngineTable};

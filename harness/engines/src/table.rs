@@ -10,7 +10,7 @@ use crate::Engine;
 use crate::driver::Driver;
 use crate::embedded::EMBEDDED;
 use crate::exec::Exec;
-use crate::git::MergeTree;
+use crate::git::GitEngine;
 use crate::isolation::isolate;
 use crate::jj::Jj;
 
@@ -39,8 +39,12 @@ impl EngineTable {
         }
         #[cfg(not(feature = "libgit2"))]
         table.add_lacking("libgit2", "libgit2");
-        table.add("git", |_, context| Ok(Arc::new(MergeTree(context.git.clone()))));
-        table.add("git:PATH", |bin, _| Ok(Arc::new(MergeTree(Git::locate(Some(bin.as_ref()))?))));
+        for (name, is_porcelain) in [("git", false), ("git-porcelain", true)] {
+            let open = move |git| Ok(Arc::new(GitEngine { git, is_porcelain }) as Arc<dyn Engine>);
+            table.add(name, move |_, context| open(context.git.clone()));
+            table
+                .add(&format!("{name}:PATH"), move |bin, _| open(Git::locate(Some(bin.as_ref()))?));
+        }
         table.add("jj", |_, _| Ok(Arc::new(Jj::open("jj")?)));
         table.add("jj:PATH", |bin, _| Ok(Arc::new(Jj::open(bin)?)));
         table.add("driver:COMMAND", |command, context| {

@@ -20,6 +20,8 @@ pub enum Rule {
     LaidOutAnew,
     /// It keeps the syntax tree of code, or the values of data.
     MergedBySyntax,
+    /// It takes the side that has made the other's changes too.
+    BothInOneSide,
     /// It shows a conflict within a file that still parses.
     OwnNotation,
     /// Under `merge.renormalize`, line ends are what the attributes ask.
@@ -50,6 +52,8 @@ pub enum Rule {
     LeftBehind,
     /// The merge bases conflict, and an older version stands in for them.
     DisputedBase,
+    /// A rebase leaves out a commit whose very change one of ours made, whatever became of that.
+    AlreadyUpstream,
 }
 
 impl Rule {
@@ -62,6 +66,7 @@ impl Rule {
             Self::RepetitiveAsGit => "repetitive_as_git",
             Self::LaidOutAnew => "laid_out_anew",
             Self::MergedBySyntax => "merged_by_syntax",
+            Self::BothInOneSide => "both_in_one_side",
             Self::OwnNotation => "own_notation",
             Self::Renormalized => "renormalized",
             Self::WhitespaceIgnored => "whitespace_ignored",
@@ -77,6 +82,7 @@ impl Rule {
             Self::CarriedAlong => "carried_along",
             Self::LeftBehind => "left_behind",
             Self::DisputedBase => "disputed_base",
+            Self::AlreadyUpstream => "already_upstream",
         }
     }
 }

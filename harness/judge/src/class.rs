@@ -84,4 +84,10 @@ pub struct Laws {
     /// The merged files pass the user's own check, where their inputs do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub validated: Option<bool>,
+    /// Uncommitted work is still somewhere that the user can reach.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unsaved_work_kept: Option<bool>,
+    /// The checkout matches what was recorded, and a refusal or an abort changed nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkout_sound: Option<bool>,
 }

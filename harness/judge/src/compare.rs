@@ -11,12 +11,19 @@ const PATHS_NAMED: usize = 5;
 pub fn identical(one: &Outcome, other: &Outcome) -> bool {
     one.tree == other.tree
         && one.view == other.view
+        && [one, other].iter().all(|it| it.aftermath.is_none() && it.file_merges.is_empty())
         && one.stages == other.stages
         && one.conflicts.keys().eq(other.conflicts.keys())
 }
 
 /// None if they have the same conflicts and agree at every other path.
 pub fn reasons(merge: &Merge, engine: &Outcome, git: &Outcome) -> Result<Vec<Reason>> {
+    match (engine.refusal(), git.refusal()) {
+        (None, None) => {}
+        (Some(_), Some(_)) => return Ok(Vec::new()),
+        (Some(_), None) => return Ok(vec![Reason::EngineRefuses]),
+        (None, Some(_)) => return Ok(vec![Reason::GitRefuses]),
+    }
     let [ours, gits] = [engine, git].map(|outcome| conflicted_paths(merge, outcome));
     let mut reasons = Vec::new();
     match (engine.is_clean(), git.is_clean()) {
@@ -26,7 +33,7 @@ pub fn reasons(merge: &Merge, engine: &Outcome, git: &Outcome) -> Result<Vec<Rea
             .extend(listed(ours.symmetric_difference(&gits).copied()).map(Reason::ConflictsDiffer)),
     }
     if engine.view == ConflictView::NothingMerged {
-        reasons.push(Reason::NoTree);
+        reasons.extend((git.view != engine.view).then_some(Reason::NoTree));
         return Ok(reasons);
     }
     let (mut in_text, mut in_shape) = (false, Vec::new());

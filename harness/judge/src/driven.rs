@@ -1,11 +1,9 @@
 //! Judges a merge driver by the files that it was given. The merge of the trees is Git's.
 
-use std::collections::BTreeSet;
-
 use mergeproof_core::{Commit, Entry, FileMerge, MergeOptions, ObjectId, Outcome, Result};
 
-use crate::judgement::{Audit, Judgement, audit};
-use crate::{Ancestry, Laws, Merge, Subject};
+use crate::judgement::{Audit, audit};
+use crate::{Ancestry, Merge, Subject};
 
 pub fn audit_each(
     merge: &Merge,
@@ -13,27 +11,12 @@ pub fn audit_each(
     git: Option<&Outcome>,
     subject: Subject,
 ) -> Result<Audit> {
-    let (mut findings, mut allowances) = (BTreeSet::new(), BTreeSet::new());
-    let (mut doubts, mut remarks, mut laws) = (Vec::new(), Vec::new(), Vec::new());
+    let mut all = Audit::empty();
     for call in calls {
-        let own = audit_one(merge, call, git, subject)?;
-        match own.judgement {
-            Judgement::Explained { allowances: own, .. } => allowances.extend(own),
-            Judgement::Violated(own) => findings.extend(own),
-            Judgement::Undecided(own) => doubts.extend(own),
-        }
-        remarks.extend(own.remarks);
-        laws.push(own.laws);
+        all = all.and(audit_one(merge, call, git, subject)?);
     }
-    let of_all = |law: fn(&Laws) -> Option<bool>| {
-        laws.iter().filter_map(law).min().filter(|holds| !holds || doubts.is_empty())
-    };
-    let laws = Laws {
-        no_lost_change: of_all(|it| it.no_lost_change),
-        conflicts_keep_content: of_all(|it| it.conflicts_keep_content),
-        ..Laws::default()
-    };
-    Ok(Audit { judgement: Judgement::of(findings, doubts, Vec::new(), allowances), remarks, laws })
+    all.laws.bystanders_untouched = None;
+    Ok(all)
 }
 
 /// As the merge of a history that holds nothing but this file.

@@ -9,6 +9,8 @@ pub struct Expectation {
     pub label: Option<String>,
     /// Whether no path conflicts.
     pub clean: Option<bool>,
+    /// Whether the operation is declined.
+    pub refused: Option<bool>,
     /// Exactly the conflicted paths.
     pub conflicts: Option<BTreeSet<BString>>,
     /// Exactly the paths of the result.

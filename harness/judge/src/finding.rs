@@ -5,6 +5,7 @@ use std::fmt;
 use bstr::BString;
 use mergeproof_core::path;
 
+use crate::operation::Breach;
 use crate::reason::{FlawCode, FlawKind, Reason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,7 +56,6 @@ pub enum Flaw {
     SyntaxBroken,
     KeyDoubled(BString),
     UnmergeableBlended,
-
     LineEndsChanged,
     ContentInvented,
     FileInvented,
@@ -75,6 +75,7 @@ pub enum Flaw {
     HunkBaseAltered,
     StageLost(Side),
     StageForeign,
+    Of(Breach),
 }
 
 /// A broken law. It displays in words.
@@ -130,6 +131,7 @@ impl Flaw {
             Self::HunkBaseAltered => (BrokenConflict, "altered_base"),
             Self::StageLost(_) => (BrokenConflict, "lost_stage"),
             Self::StageForeign => (BrokenConflict, "foreign_stage"),
+            Self::Of(breach) => breach.kind(),
         };
         FlawKind { code, detail }
     }
@@ -220,6 +222,7 @@ impl fmt::Display for Finding {
                 write!(out, "a stage of the conflict holds what its side does not have")
             }
             Flaw::MarkersGlued(line) => write!(out, "a marker shares the line {}", quoted(line)),
+            Flaw::Of(breach) => breach.fmt(out),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::reading::{Moves, Search, Step, Unexplained, blame, foreign_stages, hi
 use crate::remarks::remarks;
 use crate::ruling::Ruling;
 use crate::table::{Row, Table};
-use crate::{Laws, Reason};
+use crate::{Laws, Pick, Reason};
 
 /// What the laws say of a result.
 #[derive(Clone, Debug)]
@@ -87,6 +87,55 @@ pub struct Audit {
     /// Reasons for what is worth knowing but is not a loss.
     pub remarks: Vec<Reason>,
     pub laws: Laws,
+    /// In a rebase, the step that is wrong.
+    pub at_fault: Option<Pick>,
+}
+
+impl Audit {
+    /// Of a result in which nothing is amiss, and nothing was measured.
+    pub fn empty() -> Self {
+        Self::of(
+            Judgement::Explained { reading: Vec::new(), allowances: Vec::new() },
+            Laws::default(),
+        )
+    }
+
+    pub fn of(judgement: Judgement, laws: Laws) -> Self {
+        Self { judgement, remarks: Vec::new(), laws, at_fault: None }
+    }
+
+    /// Of two parts of one result.
+    pub fn and(self, other: Self) -> Self {
+        use Judgement::*;
+        let judgement = match (self.judgement, other.judgement) {
+            (Violated(one), Violated(other)) => Violated([one, other].concat()),
+            (wrong @ Violated(_), _) | (_, wrong @ Violated(_)) => wrong,
+            (Undecided(one), Undecided(other)) => Undecided([one, other].concat()),
+            (open @ Undecided(_), _) | (_, open @ Undecided(_)) => open,
+            (
+                Explained { reading, allowances },
+                Explained { reading: more, allowances: others },
+            ) => {
+                let allowances = Vec::from_iter(BTreeSet::from_iter([allowances, others].concat()));
+                Explained { reading: [reading, more].concat(), allowances }
+            }
+        };
+        let of_both = |law: fn(&Laws) -> Option<bool>| {
+            let all = law(&self.laws).into_iter().chain(law(&other.laws));
+            all.min().filter(|holds| !holds || !matches!(judgement, Undecided(_)))
+        };
+        let laws = Laws {
+            no_lost_change: of_both(|it| it.no_lost_change),
+            conflicts_keep_content: of_both(|it| it.conflicts_keep_content),
+            bystanders_untouched: of_both(|it| it.bystanders_untouched),
+            unsaved_work_kept: of_both(|it| it.unsaved_work_kept),
+            checkout_sound: of_both(|it| it.checkout_sound),
+            ..Laws::default()
+        };
+        let (remarks, at_fault) =
+            ([self.remarks, other.remarks].concat(), self.at_fault.or(other.at_fault));
+        Self { judgement, remarks, laws, at_fault }
+    }
 }
 
 pub fn audit(
@@ -102,7 +151,7 @@ pub fn audit(
     // What an entry without an object stands for is anyone's guess.
     if !null.is_empty() {
         let laws = laws(table, outcome, &BTreeSet::from_iter(null.clone()), false);
-        return Ok(Audit { judgement: Judgement::Violated(null), remarks: Vec::new(), laws });
+        return Ok(Audit::of(Judgement::Violated(null), laws));
     }
     let moves = &Moves::new(table)?;
     let found = Search::new(table, moves).run()?;
@@ -140,7 +189,7 @@ pub fn audit(
     }
     let laws = laws(table, outcome, &findings, doubts.is_empty());
     let judgement = Judgement::of(findings, doubts, Vec::from_iter(reading), allowances);
-    Ok(Audit { judgement, remarks: remarks(table)?, laws })
+    Ok(Audit { remarks: remarks(table)?, ..Audit::of(judgement, laws) })
 }
 
 fn moves_in<'a>(table: &'a Table, step: Step) -> impl Iterator<Item = Move> + 'a {

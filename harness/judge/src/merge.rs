@@ -1,6 +1,6 @@
 //! The inputs of a merge.
 
-use mergeproof_core::{FileMerge, MergeOptions, ObjectId, Outcome, Result, Store};
+use mergeproof_core::{FileMerge, MergeOptions, ObjectId, Outcome, Result, Store, Task};
 
 use crate::attributes::Attributes;
 use crate::{Ancestry, Judgement, Verdict};
@@ -44,6 +44,8 @@ pub struct Merge<'a> {
     pub labels: &'a [String; 2],
     /// The case's settings.
     pub options: MergeOptions,
+    /// For an operation in a checkout. The other fields are then its step, or a rebase's whole.
+    pub task: Option<&'a Task>,
 }
 
 impl Merge<'_> {
@@ -60,6 +62,17 @@ impl Merge<'_> {
                 && sides.iter().all(|side| side.is_some() && *side != base.entry())
                 && attributes.needs_filter(&path, self.options)
         }))
+    }
+
+    /// Whether a checkout would change the bytes of a file at which the sides differ.
+    pub fn converts_files(&self) -> Result<bool> {
+        let attributes = Attributes::read(self.store, self.trees)?;
+        let converting = MergeOptions { renormalize: true, ..self.options };
+        let converts = |path: &[u8]| {
+            attributes.line_ends(path).is_some() || attributes.needs_filter(path, converting)
+        };
+        let files = self.ancestry.tree.differences(self.store, &self.trees)?;
+        Ok(!attributes.is_empty() && files.iter().any(|(path, ..)| converts(path)))
     }
 
     /// The files whose content the engine merged.

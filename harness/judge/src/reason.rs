@@ -56,6 +56,12 @@ pub enum Reason {
     ReadingUndecided(String),
     /// The engine stopped at its conflicts, and merged nothing.
     NoTree,
+    /// The engine declined an operation that Git carries out.
+    EngineRefuses,
+    /// The reverse.
+    GitRefuses,
+    /// The ignored file at this path was overwritten or removed.
+    IgnoredFileLost(String),
     /// Only the laws were checked.
     GitGaveNoResult,
     /// The row had more reasons than a line may hold.
@@ -106,10 +112,20 @@ pub enum FlawCode {
     NotATree,
     /// A conflict misleads whoever resolves it.
     BrokenConflict,
+    /// Work that was only on disk is gone. It has no details.
+    UncommittedWorkLost,
+    /// The index or the files mislead, or are not all that was written.
+    BrokenCheckout,
+    /// An operation that was refused or failed left changes.
+    RefusalChanged,
+    /// An abort left changes.
+    AbortChanged,
+    /// The commits are not those that the operation should make.
+    BrokenHistory,
 }
 
 /// Each code with its name and its details.
-const FLAWS: [(FlawCode, &str, &[&str]); 7] = [
+const FLAWS: [(FlawCode, &str, &[&str]); 12] = [
     (
         FlawCode::LostChange,
         "lost_change",
@@ -124,6 +140,8 @@ const FLAWS: [(FlawCode, &str, &[&str]); 7] = [
             "resurrected_line",
             "declaration_order",
             "untouched_file",
+            "staged",
+            "stash",
         ],
     ),
     (FlawCode::LostModeChange, "lost_mode_change", &["executable", "kind"]),
@@ -165,6 +183,19 @@ const FLAWS: [(FlawCode, &str, &[&str]); 7] = [
             "foreign_stage",
         ],
     ),
+    (FlawCode::UncommittedWorkLost, "uncommitted_work_lost", &[""]),
+    (
+        FlawCode::BrokenCheckout,
+        "broken_checkout",
+        &["stale_file", "stale_index", "lock_left", "written_outside"],
+    ),
+    (FlawCode::RefusalChanged, "refusal_changed", &["ref", "index", "file"]),
+    (FlawCode::AbortChanged, "abort_changed", &["ref", "index", "file"]),
+    (
+        FlawCode::BrokenHistory,
+        "broken_history",
+        &["lost_commit", "extra_commit", "author", "message", "parents"],
+    ),
 ];
 
 impl FlawCode {
@@ -196,6 +227,9 @@ impl Reason {
             Self::TextUndecided(_) => "text_merge_undecided",
             Self::ReadingUndecided(_) => "renames_undecided",
             Self::NoTree => "engine_gave_no_tree",
+            Self::EngineRefuses => "engine_refuses",
+            Self::GitRefuses => "git_refuses",
+            Self::IgnoredFileLost(_) => "ignored_file_lost",
             Self::GitGaveNoResult => "git_gave_no_result",
             Self::CutShort => "reasons_cut_short",
             Self::Other { code, .. } => code,
@@ -215,7 +249,7 @@ impl Reason {
     /// The word between its code and its path or message, if it has one.
     pub fn detail(&self) -> Option<&str> {
         let words = match self {
-            Self::Flaw { kind, .. } => return Some(kind.detail),
+            Self::Flaw { kind, .. } => return Some(kind.detail).filter(|it| !it.is_empty()),
             Self::NotIdempotent(SecondMerge::Failed(_)) => return Some("error"),
             Self::Expectation { statement: words, .. }
             | Self::SetupFailed(words)
@@ -242,6 +276,7 @@ impl Reason {
             | Self::MarkersNotAsAsked(text)
             | Self::LineMergeBreaksSyntax(text)
             | Self::ValidationFailed(text)
+            | Self::IgnoredFileLost(text)
             | Self::TextUndecided(text)
             | Self::ReadingUndecided(text)
             | Self::Other { rest: text, .. } => Some(text),
@@ -284,6 +319,7 @@ impl Reason {
             "conflict_markers_end_in_lf" => after_colon().map(Self::MarkersEndInLf),
             "conflict_markers_not_as_asked" => after_colon().map(Self::MarkersNotAsAsked),
             "line_merge_breaks_syntax" => after_colon().map(Self::LineMergeBreaksSyntax),
+            "ignored_file_lost" => after_colon().map(Self::IgnoredFileLost),
             "validation_failed" => after_colon().map(Self::ValidationFailed),
             "text_merge_undecided" => after_colon().map(Self::TextUndecided),
             "renames_undecided" => after_colon().map(Self::ReadingUndecided),
@@ -293,6 +329,8 @@ impl Reason {
                     Self::MissedConflict,
                     Self::TextDiffers,
                     Self::NoTree,
+                    Self::EngineRefuses,
+                    Self::GitRefuses,
                     Self::GitGaveNoResult,
                     Self::CutShort,
                 ];
@@ -300,7 +338,9 @@ impl Reason {
             }
             _ => {
                 let (code, _, details) = FLAWS.iter().find(|(_, name, _)| *name == code)?;
-                let (detail, path) = rest.strip_prefix(':')?.split_once(':')?;
+                let rest = rest.strip_prefix(':')?;
+                let (detail, path) =
+                    if *details == [""] { ("", rest) } else { rest.split_once(':')? };
                 let detail = details.iter().find(|known| **known == detail)?;
                 Some(Self::Flaw { kind: FlawKind { code: *code, detail }, path: path.to_owned() })
             }
@@ -312,6 +352,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(self.code())?;
         match self {
+            Self::Flaw { kind, path } if kind.detail.is_empty() => write!(out, ":{path}"),
             Self::Flaw { kind, path } => write!(out, ":{}:{path}", kind.detail),
             Self::Expectation { label: Some(label), statement } => {
                 write!(out, "[{label}]:{statement}")
@@ -327,6 +368,7 @@ impl fmt::Display for Reason {
             | Self::MarkersNotAsAsked(text)
             | Self::LineMergeBreaksSyntax(text)
             | Self::ValidationFailed(text)
+            | Self::IgnoredFileLost(text)
             | Self::TextUndecided(text)
             | Self::ReadingUndecided(text) => write!(out, ":{text}"),
             Self::ConflictsDiffer(paths) | Self::TreeDiffers(paths) => write!(out, "({paths})"),
@@ -335,6 +377,8 @@ impl fmt::Display for Reason {
             | Self::MissedConflict
             | Self::TextDiffers
             | Self::NoTree
+            | Self::EngineRefuses
+            | Self::GitRefuses
             | Self::GitGaveNoResult
             | Self::CutShort => Ok(()),
         }
@@ -385,6 +429,7 @@ mod tests {
             Reason::MarkersNotAsAsked,
             Reason::LineMergeBreaksSyntax,
             Reason::ValidationFailed,
+            Reason::IgnoredFileLost,
             Reason::TextUndecided,
             Reason::ReadingUndecided,
         ];

@@ -13,6 +13,9 @@ pub fn violations(merge: &Merge, outcome: &Outcome, expected: &Expectation) -> R
     if expected.clean.is_some_and(|clean| clean != outcome.is_clean()) {
         broken.push(if outcome.is_clean() { "no_conflict" } else { "not_clean" }.to_owned());
     }
+    if expected.refused.is_some_and(|refused| refused != outcome.refusal().is_some()) {
+        broken.push("refused".to_owned());
+    }
     let conflicted = compare::conflicted_paths(merge, outcome);
     broken.extend(mismatches("conflicts", expected.conflicts.as_ref(), &conflicted));
     let reasons = |broken: Vec<String>| {
@@ -62,7 +65,6 @@ pub fn violations(merge: &Merge, outcome: &Outcome, expected: &Expectation) -> R
             })?;
         }
     }
-
     Ok(reasons(broken))
 }
 

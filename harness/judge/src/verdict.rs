@@ -1,11 +1,11 @@
 //! From what the laws find, and how a result differs from Git's, to its class and reasons.
 
-use mergeproof_core::{ConflictView, Outcome, Result};
+use mergeproof_core::{Outcome, Result};
 
 use crate::judgement::{Audit, Judgement, audit};
 use crate::{
-    Allowance, Class, Expectation, Finding, Laws, Merge, Reason, Subject, compare, driven,
-    statements,
+    Allowance, Class, Expectation, Finding, Laws, Merge, Pick, Reason, Subject, compare, driven,
+    operation, statements,
 };
 
 /// Git's answer, and what the laws make of it.
@@ -28,6 +28,8 @@ pub struct Verdict {
     pub judgement: Option<Judgement>,
     /// What was measured.
     pub laws: Laws,
+    /// In a rebase, the step that is wrong.
+    pub at_fault: Option<Pick>,
 }
 
 impl Reference {
@@ -40,7 +42,13 @@ impl Reference {
 impl Verdict {
     /// For a merge that has no result.
     pub fn unmeasured(class: Class, reason: Reason) -> Self {
-        Self { class, reasons: vec![reason], judgement: None, laws: Laws::default() }
+        Self {
+            class,
+            reasons: vec![reason],
+            judgement: None,
+            laws: Laws::default(),
+            at_fault: None,
+        }
     }
 
     /// The broken laws, with their particulars.
@@ -73,7 +81,7 @@ impl Verdict {
 impl Merge<'_> {
     /// Runs the laws on Git's own result, and holds it against what the scenario says of it.
     pub fn reference(&self, outcome: Outcome, expected: &[&Expectation]) -> Result<Reference> {
-        let audit = audit(self, &outcome, Some(&outcome), Subject::GIT)?;
+        let audit = self.audit(&outcome, Some(&outcome), Subject::GIT)?;
         let mut suspicions: Vec<String> =
             audit.judgement.findings().iter().map(Finding::to_string).collect();
         for expectation in expected {
@@ -82,6 +90,14 @@ impl Merge<'_> {
             );
         }
         Ok(Reference { outcome, audit, suspicions })
+    }
+
+    fn audit(&self, outcome: &Outcome, git: Option<&Outcome>, subject: Subject) -> Result<Audit> {
+        match self.task.zip(outcome.aftermath.as_deref()) {
+            Some(both) => operation::audit_all(self, both, outcome, git, subject),
+            None if outcome.file_merges.is_empty() => audit(self, outcome, git, subject),
+            None => driven::audit_each(self, &outcome.file_merges, git, subject),
+        }
     }
 
     /// Judges an engine's result; without `git`, by the laws alone.
@@ -95,26 +111,31 @@ impl Merge<'_> {
         let is_driven = !outcome.file_merges.is_empty();
         let gits = git.map(|git| &git.outcome);
         let audit = match git {
-            _ if is_driven => driven::audit_each(self, &outcome.file_merges, gits, subject)?,
             Some(git) if compare::identical(outcome, &git.outcome) => git.audit.clone(),
-            _ => audit(self, outcome, gits, subject)?,
+            _ => self.audit(outcome, gits, subject)?,
         };
         let mut reasons = match git {
             Some(git) => compare::reasons(self, outcome, &git.outcome)?,
             None => vec![Reason::GitGaveNoResult],
         };
         reasons.extend(audit.remarks.iter().cloned());
-        let git_clean = git.map(|git| git.outcome.is_clean());
+        let went_ahead = |git: &&Outcome| git.refusal().or(outcome.refusal()).is_none();
+        let git_clean = gits.filter(went_ahead).map(Outcome::is_clean);
         let mut verdict = Verdict {
             class: if reasons.is_empty() { Class::EqualToGit } else { Class::DiffersButValid },
             reasons,
             judgement: None,
+            at_fault: audit.at_fault,
             laws: Laws {
                 false_conflict: git_clean.map(|clean| clean && !outcome.is_clean()),
                 missed_conflict: git_clean.map(|clean| !clean && outcome.is_clean()),
                 ..audit.laws
             },
         };
+        if let Some(Err(cause)) = outcome.aftermath.as_ref().map(|it| &it.ending) {
+            verdict.convict(Reason::EngineError(cause.clone()));
+            (verdict.laws.false_conflict, verdict.laws.missed_conflict) = (None, None);
+        }
         match &audit.judgement {
             Judgement::Explained { .. } => {}
             Judgement::Violated(findings) => {
@@ -125,7 +146,7 @@ impl Merge<'_> {
             }
         }
         verdict.judgement = Some(audit.judgement);
-        if let Some(expectation) = expected {
+        if let Some(expectation) = expected.filter(|_| outcome.refusal().is_none()) {
             let mut violations = statements::violations(self, outcome, expectation)?;
             if let Some(git) = gits.filter(|_| is_driven) {
                 let by_git = statements::violations(self, git, expectation)?;
@@ -138,8 +159,6 @@ impl Merge<'_> {
 
     /// Whether the results of the two directions agree outside conflicted files.
     pub fn symmetric(&self, one: &Outcome, other: &Outcome) -> Result<bool> {
-        let differences = compare::reasons(self, one, other)?;
-        let both_stopped = [one, other].iter().all(|it| it.view == ConflictView::NothingMerged);
-        Ok(differences.is_empty() || (both_stopped && differences == [Reason::NoTree]))
+        Ok(compare::reasons(self, one, other)?.is_empty())
     }
 }

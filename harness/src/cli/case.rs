@@ -11,7 +11,7 @@ use super::{exit, side_by_side};
 use crate::case::Case;
 use crate::report::summary::{Allowed, Summarizer};
 use crate::report::text::one_line;
-use crate::run::{Runner, Slot};
+use crate::run::{Runner, Slot, with_circumstances};
 use crate::search;
 use crate::search::{Sketch, Specimen, Symptom};
 use crate::source::replay::{Pair, Repository};
@@ -77,7 +77,10 @@ impl Target {
             let replay = Repository::open(path, self.engines.git()?)?.pair(&pair)?;
             return match replay.skipped.first() {
                 Some((_, why)) => Err(Error::Refused(format!("{}: {why}", self.case))),
-                None => Ok((replay.cases, Filter::default())),
+                None => {
+                    let cases = replay.cases.into_iter().map(|it| with_circumstances(it, path));
+                    Ok((cases.collect::<Result<_>>()?, Filter::default()))
+                }
             };
         }
         let filter = Filter::new(std::slice::from_ref(&self.case))?;
@@ -129,7 +132,7 @@ pub fn shrink(ShrinkArgs { target, out, budget }: ShrinkArgs) -> Result<Exit> {
             target.case
         )));
     };
-    let sketch = Sketch::capture(batch.repo.store(), fixture.commits, trial.case.options)?;
+    let sketch = Sketch::capture(batch.repo.store(), &fixture.task, trial.case)?;
     let Some(shrunk) = search::shrink(executor, sketch, &symptom, budget as usize)? else {
         let why =
             "needs the scenario's expectation or script, or more history than the merge bases";

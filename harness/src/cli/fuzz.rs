@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use mergeproof_core::{Error, Result};
+use mergeproof_core::{Error, Operation, Result};
 use mergeproof_host::command::{Exit, tell};
 use mergeproof_host::cutoff::Cutoff;
 use mergeproof_host::interrupt;
@@ -35,6 +35,9 @@ pub struct Args {
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     seconds: Option<Duration>,
+    /// Try only operations and work trees, which are otherwise one case in 32
+    #[arg(long)]
+    operations: bool,
     /// The folder for each bug's scenario and script, and for findings.json
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -51,6 +54,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let [engine] = open.executor.engines() else {
         return Err(Error::Refused("fuzz takes one --engine at a time".into()));
     };
+    if args.operations && !Operation::ALL.iter().any(|it| engine.capabilities().has(*it)) {
+        return Err(Error::Refused(format!("{} has no operations", engine.identity().label())));
+    }
     let clock = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     let seed = args.seed.unwrap_or(clock.as_micros() as u64 % 1_000_000_000);
     let cutoff = Cutoff::at(args.seconds.map(|seconds| Instant::now() + seconds));
@@ -65,8 +71,9 @@ pub fn run(args: Args) -> Result<Exit> {
     tell(format_args!("Fuzzing {engine} with --seed {seed}. Ctrl-C ends the search and reports."));
     let limit = Limit { cases: args.cases.map(|cases| cases as usize), cutoff };
     let mut status = StatusLine::new();
-    let searched =
-        Fuzzer::new(&open.executor, seed, runner.jobs).run(limit, &mut |progress, groups| {
+    let searched = Fuzzer::new(&open.executor, seed, runner.jobs)
+        .only_in_checkouts(args.operations)
+        .run(limit, &mut |progress, groups| {
             status.show(progress);
             folder.update(progress, groups)
         });

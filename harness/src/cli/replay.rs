@@ -1,9 +1,11 @@
 use std::path::PathBuf;
 
-use mergeproof_core::{Error, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mergeproof_core::{Error, Operation, Result};
 use mergeproof_host::command::{Exit, tell};
 
 use super::run::{Common, execute};
+use crate::case::Case;
 use crate::source::Catalog;
 use crate::source::replay::{Pair, Replay, Repository};
 
@@ -18,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   mergeproof replay . --max-count 100 > run.jsonl
   mergeproof replay ~/src/git v2.50.0..v2.51.0 --engine gix --engine libgit2
+  mergeproof replay . --max-count 100 --operation rebase --engine libgit2
   mergeproof replay . --pair main topic my-merge
   mergeproof replay project.git --pairs pairs.txt";
 
@@ -38,6 +41,9 @@ pub struct Args {
     /// Only the newest N merges, or the first N pairs
     #[arg(short = 'n', long, value_name = "N")]
     max_count: Option<usize>,
+    /// In a checkout of the first parent, do this with the second instead of a plain merge
+    #[arg(long, value_name = "OPERATION", value_parser = operations())]
+    operation: Option<Operation>,
     #[command(flatten)]
     common: Common,
 }
@@ -57,11 +63,26 @@ pub fn run(Command::Replay(args): Command) -> Result<Exit> {
         let reasons: String = skipped.iter().map(|(id, why)| format!("\n  {id}: {why}")).collect();
         return Err(Error::Refused(format!("there is no merge to replay{reasons}")));
     }
+    let cases = cases.into_iter().map(|case| under(args.operation, case)).collect();
     let exit = execute(Catalog { cases, skipped }, &args.common)?;
     if unfit > 0 {
         tell(format_args!("{unfit} of {found} merges could not be replayed"));
     }
     Ok(exit)
+}
+
+fn operations() -> impl TypedValueParser<Value = Operation> {
+    let names = Operation::ALL.map(|it| &*it.to_string().leak());
+    PossibleValuesParser::new(names).map(|name| {
+        Operation::ALL.into_iter().find(|it| it.to_string() == name).expect("it is one of them")
+    })
+}
+
+fn under(operation: Option<Operation>, case: Case) -> Case {
+    let Some(operation) = operation else { return case };
+    let found_by =
+        case.found_by.iter().cloned().chain([format!("--operation={operation}")]).collect();
+    Case { id: format!("{}/{operation}", case.id), found_by, ..case.under(operation) }
 }
 
 fn select(repository: &Repository, args: &Args) -> Result<Replay> {

@@ -11,6 +11,9 @@ const CONTEXT: usize = 3;
 pub fn render(row: &Row) -> String {
     let bug = row.known_bug.as_ref().map_or(String::new(), |bug| format!(" (known bug {bug})"));
     let mut page = vec![format!("{} on {}: {}{bug}", row.id(), row.engine.label(), row.class)];
+    page.extend(
+        row.operation.map(|operation| format!("  {operation} of theirs, with ours checked out")),
+    );
     let evidence = row.evidence.clone().unwrap_or_default();
     page.extend(row.reasons.iter().map(|reason| format!("  {reason}")));
     page.extend(evidence.findings.iter().map(|line| format!("  {line}")));
@@ -50,6 +53,8 @@ fn status(result: Option<&MergeResult>) -> String {
     let conflicts =
         result.conflicts.iter().map(|(path, kinds)| format!("{path} {}", kinds.join(", ")));
     match result.conflicts.is_empty() {
+        _ if let Some(why) = &result.refused => format!("refused: {why}"),
+        true if result.clean == Some(false) => "stopped".into(),
         true => "clean".into(),
         false => format!("conflicts in {}", conflicts.collect::<Vec<_>>().join("; ")),
     }

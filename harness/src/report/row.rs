@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mergeproof_core::{Identity, Mode, Step};
+use mergeproof_core::{Identity, Mode, Operation, Step};
 use mergeproof_judge::{Class, Laws, Reason};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,9 @@ pub struct Row {
     pub scenario: String,
     pub scenario_version: u32,
     pub direction: Direction,
+    /// What was done in a checkout. Absent for a plain merge of two commits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<Operation>,
     pub group: String,
     pub origin: String,
     pub upstream: Option<Upstream>,
@@ -84,6 +87,9 @@ pub struct MergeResult {
     pub conflicts: BTreeMap<String, Vec<String>>,
     /// The Git id of the resulting tree.
     pub tree_digest: Option<String>,
+    /// Why the operation was declined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused: Option<String>,
     pub conflict_messages: Vec<String>,
     /// What is particular to the engine, such as Oak's `pull_receipt` and `prediction`.
     #[serde(flatten)]

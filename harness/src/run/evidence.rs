@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Write;
 
 use bstr::ByteSlice;
-use mergeproof_core::{ConflictView, Entry, ObjectId, Outcome, Result, Store, path};
-use mergeproof_judge::{BaseVersion, Judgement, Move};
+use mergeproof_core::{
+    ConflictView, Difference, Entry, ObjectId, Outcome, Result, State, Store, path,
+};
+use mergeproof_judge::{Ancestry, BaseVersion, FlawCode, Judgement, Move};
 
 use super::{Fixture, Judged, Trial};
 use crate::report::row::{CommitNode, Evidence, FileVersion, FileVersions};
@@ -18,7 +20,13 @@ const TEXT_KEPT: usize = 8 << 10;
 pub fn evidence(store: &Store, trial: &Trial, judged: &Judged) -> Result<Option<Evidence>> {
     let Ok(fixture) = &trial.fixture else { return Ok(None) };
     let (commits, more_commits) = graph(store, fixture)?;
-    let (files, more_files) = files(store, trial, fixture, judged)?;
+    let (mut files, more_files) = files(store, trial, fixture, judged)?;
+    let in_checkout = checkout_files(store, trial, fixture, judged)?;
+    let is_about_checkout =
+        [judged.verdict.laws.unsaved_work_kept, judged.verdict.laws.checkout_sound]
+            .contains(&Some(false));
+    let place = if is_about_checkout { 0 } else { files.len() };
+    files.splice(place..place, in_checkout);
     Ok(Some(Evidence {
         findings: judged.verdict.findings().iter().map(ToString::to_string).collect(),
         oracle_findings: match &trial.git {
@@ -91,11 +99,18 @@ fn files(
         ConflictView::Separate(tree) => Some(tree),
         _ => None,
     });
-    let [ours, theirs] = fixture.trees;
+    let [ours, theirs] = judged.verdict.at_fault.map_or(fixture.trees, |pick| pick.trees);
+    let step =
+        judged.verdict.at_fault.map(|pick| Ancestry::from_base(store, pick.base)).transpose()?;
+    // Git's result is that of the whole rebase, and says nothing of one step.
+    let results = judged.verdict.at_fault.map_or(results, |pick| [None, Some(pick.result)]);
     let [git, engine, shown] =
         [results[0], results[1], shown.or(results[1])].map(|tree| tree.unwrap_or(ours));
-    let mut differences =
-        fixture.ancestry.tree.differences(store, &[ours, theirs, git, engine, shown])?;
+    let mut differences = step
+        .as_ref()
+        .unwrap_or(&fixture.ancestry)
+        .tree
+        .differences(store, &[ours, theirs, git, engine, shown])?;
     let accused: BTreeSet<_> =
         judged.verdict.findings().iter().map(|finding| &finding.path).collect();
     differences.sort_by_key(|(path, base, entries)| {
@@ -121,6 +136,51 @@ fn files(
         });
     }
     Ok((files, differences.len() > FILES_KEPT))
+}
+
+/// What was unsaved or is accused, as `PATH (on disk)` and `PATH (staged)`. Its base is the commit,
+/// and ours what the user had.
+fn checkout_files(
+    store: &Store,
+    trial: &Trial,
+    fixture: &Fixture,
+    judged: &Judged,
+) -> Result<Vec<FileVersions>> {
+    let outcomes = [trial.git_outcome(), judged.attempt.result.as_ref().ok()];
+    let ends = outcomes.map(|it| it.and_then(|outcome| outcome.aftermath.as_deref()));
+    let ends = ends.map(|it| it.map(|after| (&after.state, after.aborted.as_ref())));
+    let Some((state, aborted)) = ends[1] else { return Ok(Vec::new()) };
+    let (start, git) = (&fixture.task.start, ends[0].map(|(state, _)| state));
+    let findings = judged.verdict.findings();
+    let is_about_abort = findings.iter().any(|it| it.flaw.kind().code == FlawCode::AbortChanged);
+    let mut layers: Vec<(_, fn(&State) -> ObjectId, _)> =
+        vec![("on disk", |it| it.files, state), ("staged", |it| it.index, state)];
+    if let Some(aborted) = aborted.filter(|_| is_about_abort) {
+        layers.insert(0, ("on disk after the abort", |it| it.files, aborted));
+    }
+    let (saved, mut files) = (store.commit(start.head)?.tree, Vec::new());
+    for (place, tree_of, end) in layers {
+        let trees =
+            [saved, tree_of(start), fixture.trees[1], tree_of(git.unwrap_or(start)), tree_of(end)];
+        let is_unsound = judged.verdict.laws.checkout_sound == Some(false);
+        let tells = |at: &Difference| {
+            at.entries[0] != at.entries[1]
+                || is_unsound && findings.iter().any(|it| it.path == at.path)
+        };
+        for at in store.differences(&trees)?.into_iter().filter(tells).take(FILES_KEPT / 2) {
+            let version =
+                |n: usize| at.entries[n].map(|it| file_version(store, fixture, it)).transpose();
+            files.push(FileVersions {
+                path: format!("{} ({place})", path::display(&at.path)),
+                base: version(0)?,
+                ours: version(1)?,
+                theirs: version(2)?,
+                git: version(3)?.filter(|_| git.is_some()),
+                engine: version(4)?,
+            });
+        }
+    }
+    Ok(files)
 }
 
 fn file_version(store: &Store, fixture: &Fixture, entry: Entry) -> Result<FileVersion> {

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mergeproof_core::{Failure, HashKind, IoContext, Repo, Result, Store};
-use mergeproof_engines::{Attempt, Engine, MergeInput};
+use mergeproof_core::{Failure, HashKind, IoContext, Outcome, Repo, Result, Store};
+use mergeproof_engines::{Attempt, Engine, MergeInput, consult};
 use mergeproof_host::cutoff;
 use mergeproof_host::cutoff::Cutoff;
 use mergeproof_host::oracle::{Answer, Git, Request};
 use mergeproof_judge::{Class, Merge, Reason, Reference, Subject, Unit, Verdict};
 use tempfile::TempDir;
 
+use super::asking::{Question, ask_all};
 use super::laws::{check_idempotence, check_silent_reverts, check_symmetry};
 use super::support::unsupported;
 use super::trial::{Judged, Prepared, Trial, prepare};
@@ -95,7 +96,13 @@ impl Executor {
         let attempts: Vec<Vec<Attempt>> = self.engines.iter().enumerate().map(attempt).collect();
         // Git goes last, because it is much quicker when it finds its results stored already.
         repo.flush()?;
-        let mut trials = self.consult_git(&repo, prepared);
+        let is_asked = |at: usize| {
+            attempts.is_empty()
+                || attempts.iter().any(|all| {
+                    !matches!(all[at].result, Err(Failure::Unsupported(_) | Failure::Skipped))
+                })
+        };
+        let mut trials = self.consult_git(&repo, prepared, is_asked);
         for (index, (engine, attempts)) in self.engines.iter().zip(attempts).enumerate() {
             self.judge(&**engine, repo.store(), &mut trials, attempts);
             for trial in &mut trials {
@@ -109,7 +116,7 @@ impl Executor {
             }
             if !engine.capabilities().checks_idempotence {
                 let merge_all = |inputs: Vec<MergeInput>| {
-                    self.merge_all(&**engine, inputs.into_iter().map(Ok).collect())
+                    self.merge_all(&**engine, inputs.into_iter().map(|it| Ok((it, None))).collect())
                 };
                 check_idempotence(&repo, &mut trials, index, self.timeout, merge_all)?;
             }
@@ -121,24 +128,33 @@ impl Executor {
         Ok(Batch { repo, trials, _folder: folder })
     }
 
-    fn consult_git<'c>(&self, repo: &Repo, prepared: Vec<Prepared<'c>>) -> Vec<Trial<'c>> {
-        let requests = prepared.iter().filter_map(|it| {
+    /// A checkout costs a process, so Git gets one only if some engine `is_asked` about that trial.
+    fn consult_git<'c>(
+        &self,
+        repo: &Repo,
+        prepared: Vec<Prepared<'c>>,
+        is_asked: impl Fn(usize) -> bool,
+    ) -> Vec<Trial<'c>> {
+        let requests = prepared.iter().filter(|it| it.case.operation.is_none()).filter_map(|it| {
             let [ours, theirs] = it.fixture.as_ref().ok()?.commits;
             Some(Request { ours, theirs, options: it.case.options })
         });
         let mut answers =
             self.git.merge(repo, &requests.collect::<Vec<_>>(), self.timeout).into_iter();
-        let trial = |Prepared { case, direction, fixture }| {
+        let trial = |(at, Prepared { case, direction, fixture }): (_, Prepared<'c>)| {
             let git = fixture.as_ref().map_err(Failure::clone).and_then(|fixture| {
-                self.reference(
-                    case,
-                    fixture.merge(repo.store()),
-                    answers.next().expect("one for each request"),
-                )
+                let answer = match case.operation {
+                    None => answers.next().expect("one for each request"),
+                    Some(_) if !is_asked(at) => Err(Failure::Skipped),
+                    Some(_) => {
+                        consult(&self.git, &fixture.input(repo, case, self.timeout), &fixture.task)
+                    }
+                };
+                self.reference(case, fixture.merge(repo.store()), answer)
             });
             Trial { case, direction, fixture, git, judged: Vec::new() }
         };
-        prepared.into_iter().map(trial).collect()
+        prepared.into_iter().enumerate().map(trial).collect()
     }
 
     fn reference(&self, case: &Case, merge: Merge, answer: Answer) -> Result<Reference, Failure> {
@@ -162,7 +178,10 @@ impl Executor {
             let fixture = trial.fixture.as_ref().map_err(Failure::clone)?;
             match unsupported(can, trial.case, fixture, repo.store())? {
                 Some(reason) => Err(Failure::Unsupported(reason.to_owned())),
-                None => Ok(fixture.input(repo, trial.case, self.timeout)),
+                None => Ok((
+                    fixture.input(repo, trial.case, self.timeout),
+                    trial.case.operation.and(Some(&fixture.task)),
+                )),
             }
         });
         self.merge_all(engine, inputs.collect())
@@ -181,7 +200,7 @@ impl Executor {
             reads_attributes: can.attributes,
             reads_marker_size: can.marker_size,
         };
-        for (trial, attempt) in trials.iter_mut().zip(attempts) {
+        for (trial, mut attempt) in trials.iter_mut().zip(attempts) {
             let verdict = self.verdict(trial, store, &attempt, subject);
             let mut verdict = verdict.unwrap_or_else(|failure| verdict_on(&failure));
             if verdict.class.is_verdict() {
@@ -192,6 +211,12 @@ impl Executor {
                     .for_each(|reason| verdict.convict(reason.as_str().into()));
                 verdict.laws.prediction_agrees = attempt.trace.prediction_agrees;
                 verdict.laws.idempotent = attempt.trace.idempotent;
+            }
+            // The checkout that it left has been judged, and is no result.
+            if let Ok(Outcome { aftermath: Some(after), .. }) = &attempt.result
+                && let Err(cause) = &after.ending
+            {
+                attempt.result = Err(Failure::Engine(cause.clone()));
             }
             trial.judged.push(Judged { attempt, verdict });
         }
@@ -218,26 +243,12 @@ impl Executor {
         Ok(fixture.merge(store).judge(outcome, git, trial.case.expect.as_ref(), subject)?)
     }
 
-    /// An attempt for each input; those that are failures already stay so.
     fn merge_all(
         &self,
         engine: &dyn Engine,
-        inputs: Vec<Result<MergeInput, Failure>>,
+        questions: Vec<Result<Question, Failure>>,
     ) -> Vec<Attempt> {
-        let runnable: Vec<MergeInput> = inputs.iter().flatten().copied().collect();
-        let mut attempts = if runnable.is_empty() {
-            Vec::new()
-        } else {
-            cutoff::under(self.cutoff, || engine.merge_all(&runnable))
-        }
-        .into_iter();
-        let unanswered =
-            || Err(Failure::Harness("the engine's adapter gave too few answers".into())).into();
-        let attempt = |input| match input {
-            Ok(_) => attempts.next().unwrap_or_else(unanswered),
-            Err(failure) => Err(failure).into(),
-        };
-        inputs.into_iter().map(attempt).collect()
+        cutoff::under(self.cutoff, || ask_all(engine, questions))
     }
 }
 

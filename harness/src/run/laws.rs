@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mergeproof_core::{Commit, Failure, ObjectId, Repo, Result, Store};
+use mergeproof_core::{Commit, Failure, ObjectId, Outcome, Repo, Result, Store};
 use mergeproof_engines::{Attempt, MergeInput};
 use mergeproof_judge::{Class, Reason, SecondMerge};
 
@@ -23,6 +23,7 @@ pub(super) fn check_idempotence(
         if let (Ok(fixture), Ok(outcome)) = (&trial.fixture, &attempt.result)
             && matches!(verdict.class, Class::EqualToGit | Class::DiffersButValid)
             && outcome.is_clean()
+            && trial.case.operation.is_none()
         {
             let ours = commit_merge(repo.store(), fixture.commits, outcome.tree)?;
             let input = fixture.input(repo, trial.case, timeout);
@@ -36,6 +37,9 @@ pub(super) fn check_idempotence(
     for ((at, tree), second) in firsts.into_iter().zip(seconds) {
         let verdict = &mut trials[at].judged[engine].verdict;
         let broken = match second.result {
+            Ok(Outcome { aftermath: Some(ref after), .. }) if let Err(cause) = &after.ending => {
+                Some(SecondMerge::Failed(cause.clone()))
+            }
             Ok(outcome) if outcome.tree != tree => Some(SecondMerge::Changed),
             Ok(outcome) => (!outcome.is_clean()).then_some(SecondMerge::Conflicted),
             Err(Failure::Engine(cause)) => Some(SecondMerge::Failed(cause)),

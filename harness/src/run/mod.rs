@@ -1,7 +1,9 @@
 //! Runs cases through the oracle, the engines and the judge, and makes rows of them.
 
+mod asking;
 mod evidence;
 mod executor;
+mod kept;
 mod laws;
 mod rows;
 mod runner;
@@ -10,6 +12,7 @@ mod trial;
 mod validate;
 
 pub use executor::{Batch, Executor};
+pub use kept::with_circumstances;
 pub use rows::harness_identity;
 pub use runner::{Runner, Slot};
 pub use trial::{Fixture, Judged, Trial};

@@ -1,16 +1,16 @@
 //! From a judged batch to rows.
 
-use std::path::Path;
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use mergeproof_core::{ConflictView, Failure, Identity, Outcome, Repo, Result, path};
+use mergeproof_core::{Failure, Identity, Outcome, Repo, Result, path};
 use mergeproof_host::files::sha256_of_file;
 use mergeproof_host::schedule::{Batching, in_order};
 use mergeproof_judge::{Class, Reason};
 use sha2::{Digest, Sha256};
 
 use super::evidence::evidence;
+use super::kept::keep;
 use super::{Batch, Fixture, Judged, Runner, Slot, Trial};
 use crate::case::Case;
 use crate::report::row::{
@@ -109,6 +109,7 @@ impl<'a> RowWriter<'a> {
             scenario: case.id.clone(),
             scenario_version: case.version,
             direction: trial.direction,
+            operation: case.operation,
             group: case.group.clone(),
             origin: case.origin.clone(),
             upstream: case.upstream.clone(),
@@ -153,22 +154,6 @@ impl<'a> RowWriter<'a> {
     }
 }
 
-/// Leaves a bare repository with the inputs as branches and the results as tags.
-fn keep(repo: &Repo, trial: &Trial, judged: &Judged, folder: &Path) -> Result<Option<String>> {
-    let Ok(fixture) = &trial.fixture else { return Ok(None) };
-    let mut named = vec![("ours", fixture.commits[0]), ("theirs", fixture.commits[1])];
-    named.extend(fixture.ancestry.bases.first().map(|base| ("base", *base)));
-    named.extend(trial.git_outcome().map(|git| ("git", git.tree)));
-    if let Ok(outcome) = &judged.attempt.result {
-        named.push(("engine", outcome.tree));
-        if let ConflictView::Separate(tree) = outcome.view {
-            named.push(("engine-conflicted", tree));
-        }
-    }
-    repo.export(folder, &named)?;
-    Ok(Some(folder.display().to_string()))
-}
-
 /// A single file name that is safe, short and different for each id.
 fn folder_name(id: &str) -> String {
     let safe = |c: char| if c.is_ascii_alphanumeric() || "-@".contains(c) { c } else { '_' };
@@ -187,6 +172,7 @@ fn merge_result(trial: &Trial, outcome: Option<&Outcome>) -> MergeResult {
         clean: Some(outcome.is_clean()),
         conflicts: conflicts.collect(),
         tree_digest: outcome.merged_tree().map(|tree| tree.to_string()),
+        refused: outcome.refusal().map(str::to_owned),
         conflict_messages: outcome.messages.iter().map(|it| relabelled(trial, it)).collect(),
         details: serde_json::Map::new(),
     }
@@ -194,7 +180,8 @@ fn merge_result(trial: &Trial, outcome: Option<&Outcome>) -> MergeResult {
 
 /// Details stand beside our own fields, and a row with one name twice cannot be read.
 fn detail_name(key: &str) -> String {
-    let is_ours = ["clean", "conflicts", "tree_digest", "conflict_messages"].contains(&key);
+    let is_ours =
+        ["clean", "conflicts", "tree_digest", "refused", "conflict_messages"].contains(&key);
     if is_ours { format!("engine_{key}") } else { key.to_owned() }
 }
 

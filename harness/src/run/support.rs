@@ -1,6 +1,6 @@
 //! Which cases an engine can be asked at all.
 
-use mergeproof_core::{HashKind, Mode, Result, Store};
+use mergeproof_core::{HashKind, Mode, Operation, Result, Store};
 use mergeproof_engines::Capabilities;
 
 use super::Fixture;
@@ -17,7 +17,9 @@ pub fn unsupported(
     let as_graph = !(can.scripts && script.is_some());
     let bases = fixture.ancestry.bases.len();
     let has_gitlinks = || {
-        let differences = fixture.ancestry.tree.differences(store, &fixture.trees)?.into_iter();
+        let trees =
+            case.operation.map_or(Ok(fixture.trees.into()), |_| fixture.task.trees(store, &[]))?;
+        let differences = fixture.ancestry.tree.differences(store, &trees)?.into_iter();
         let mut entries = differences
             .flat_map(|(_, base, sides)| sides.into_iter().chain([base.entry()]))
             .flatten();
@@ -33,7 +35,20 @@ pub fn unsupported(
         ("favor", can.favor, options.favor.is_some()),
         ("whitespace", can.whitespace, options.whitespace.is_some()),
     ];
-    Ok(if let Some((name, ..)) = settings.into_iter().find(|(_, can, is_set)| *is_set && !can) {
+    let (task, in_checkout) = (&fixture.task, case.operation.is_some() || can.needs_checkout);
+    Ok(if in_checkout && !can.has(task.operation) {
+        Some(match task.operation {
+            Operation::Merge => "worktree",
+            Operation::CherryPick => "cherry_pick",
+            Operation::Revert => "revert",
+            Operation::Rebase => "rebase",
+            Operation::StashPop => "stash_pop",
+        })
+    } else if in_checkout && !can.index && task.start.index != store.commit(task.start.head)?.tree {
+        Some("index")
+    } else if in_checkout && fixture.merge(store).converts_files()? {
+        Some("checkout_converts_files")
+    } else if let Some((name, ..)) = settings.into_iter().find(|(_, can, is_set)| *is_set && !can) {
         Some(name)
     } else if fixture.needs_filter {
         Some("needs_a_filter")

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use mergeproof_core::{Failure, MergeOptions, ObjectId, Outcome, Repo, Result, Store};
+use mergeproof_core::{
+    Error, Failure, MergeOptions, ObjectId, Operation, Outcome, Repo, Result, Store, Task,
+};
 use mergeproof_engines::{Attempt, MergeInput};
 use mergeproof_judge::{Ancestry, Merge, Reference, Verdict};
 
@@ -16,7 +18,9 @@ pub struct Fixture {
     pub ancestry: Ancestry,
     /// Ours and theirs, in one direction.
     pub commits: [ObjectId; 2],
+    /// With `ancestry`, the three-way step. For a rebase, it is the merge of the two commits.
     pub trees: [ObjectId; 2],
+    pub task: Task,
     labels: [String; 2],
     options: MergeOptions,
     /// No engine can be asked.
@@ -53,18 +57,30 @@ impl Judged {
 }
 
 impl Fixture {
+    /// `ancestry` is that of the two commits.
     fn new(
         store: &Store,
+        case: &Case,
         sides: Sides,
-        ancestry: Ancestry,
+        mut ancestry: Ancestry,
         direction: Direction,
-        options: MergeOptions,
-    ) -> Result<Self> {
+    ) -> Result<Self, Failure> {
         let commits = sides.toward(direction);
-        let trees = store.trees_of(commits)?;
-        let labels = commits.map(|id| id.to_string());
+        let task =
+            Task::new(store, case.operation.unwrap_or_default(), commits, sides.unsaved.clone());
+        let task = task.map_err(|error| match error {
+            Error::Refused(_) => Failure::Unsupported("commit_without_one_parent".into()),
+            error => fixture_failure(error),
+        })?;
+        let mut trees = store.trees_of(commits)?;
+        if !matches!(task.operation, Operation::Merge | Operation::Rebase) {
+            let [base, theirs] = task.step(store, commits[1])?;
+            ancestry = Ancestry::from_base(store, base)?;
+            trees = [task.ours(store)?, store.commit(theirs)?.tree];
+        }
+        let (labels, options) = (commits.map(|id| id.to_string()), case.options);
         let fixture =
-            Self { sides, ancestry, commits, trees, labels, options, needs_filter: false };
+            Self { sides, ancestry, commits, trees, task, labels, options, needs_filter: false };
         Ok(Self { needs_filter: fixture.merge(store).needs_filter()?, ..fixture })
     }
 
@@ -105,6 +121,7 @@ impl Fixture {
             trees: self.trees,
             labels: &self.labels,
             options: self.options,
+            task: Some(&self.task),
         }
     }
 }
@@ -117,19 +134,19 @@ impl Trial<'_> {
 
 /// Each of the case's directions.
 pub(super) fn prepare<'c>(case: &'c Case, store: &Store) -> Vec<Prepared<'c>> {
-    let fixtures = case.history.build(store).and_then(|sides| {
-        let ancestry = Ancestry::of(store, sides.a, sides.b)?;
-        let toward = |direction: &Direction| {
-            Fixture::new(store, sides.clone(), ancestry.clone(), *direction, case.options)
-        };
-        case.directions.iter().map(toward).collect::<Result<Vec<_>>>()
-    });
-    let fixtures = match fixtures {
-        Ok(fixtures) => fixtures.into_iter().map(Ok).collect(),
-        Err(error) => {
-            vec![Err(Failure::Harness(format!("fixture: {error}"))); case.directions.len()]
-        }
+    let built = case.history.build(store);
+    let built = built
+        .and_then(|sides| Ok((Ancestry::of(store, sides.a, sides.b)?, sides)))
+        .map_err(fixture_failure);
+    let prepared = |&direction| {
+        let fixture = built
+            .clone()
+            .and_then(|(ancestry, sides)| Fixture::new(store, case, sides, ancestry, direction));
+        Prepared { case, direction, fixture }
     };
-    let prepared = |(&direction, fixture)| Prepared { case, direction, fixture };
-    case.directions.iter().zip(fixtures).map(prepared).collect()
+    case.directions.iter().map(prepared).collect()
+}
+
+fn fixture_failure(error: Error) -> Failure {
+    Failure::Harness(format!("fixture: {error}"))
 }

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bstr::BString;
-use mergeproof_core::{Error, Result, Store};
 use mergeproof_engines::Script;
 use mergeproof_host::oracle::GitVersion;
 use mergeproof_judge::Expectation;
 
 use super::{Bytes, MergeSpec, ResultSpec, Scenario};
-use crate::case::{Case, Direction, GitExpectation, History, Sides};
+use crate::case::{Case, Direction, GitExpectation, History};
 
 /// What a scenario does not say about itself.
 #[derive(Clone, Copy, Debug)]
@@ -27,22 +26,13 @@ impl Scenario {
         let scenario = Arc::new(self);
         scenario.merges.iter().map(|merge| case(&scenario, merge, provenance)).collect()
     }
-
-    pub fn build(&self, store: &Store, sides: &[String; 2]) -> Result<Sides> {
-        let named = self.compile(store)?;
-        let [a, b] = sides.each_ref().map(|side| {
-            let found = named.get(side).copied();
-            found.ok_or_else(|| Error::Refused(format!("no commit has the id `{side}`")))
-        });
-        Ok(Sides { a: a?, b: b?, named })
-    }
 }
 
 fn case(scenario: &Arc<Scenario>, merge: &MergeSpec, provenance: Provenance) -> Case {
     let id = scenario.id.as_deref().unwrap_or(provenance.id);
     let id = merge.name.as_ref().map_or_else(|| id.to_owned(), |name| format!("{id}/{name}"));
-    let (source, sides) = (scenario.clone(), merge.sides.clone());
-    let history = History::Built(Arc::new(move |store| source.build(store, &sides)));
+    let (source, spec) = (scenario.clone(), merge.clone());
+    let history = History::Built(Arc::new(move |store| source.build(store, &spec)));
     let version = |text: &Option<String>| GitVersion::parse(text.as_ref()?);
     let of_git = |spec: &ResultSpec| GitExpectation {
         since: version(&spec.since),
@@ -54,8 +44,13 @@ fn case(scenario: &Arc<Scenario>, merge: &MergeSpec, provenance: Provenance) -> 
         version: scenario.version.unwrap_or(1),
         intent_note: scenario.intent_note.clone(),
         upstream: scenario.upstream.clone(),
-        directions: if merge.one_way { vec![Direction::AB] } else { Direction::BOTH.to_vec() },
+        directions: if merge.one_way || merge.in_checkout().is_some() {
+            vec![Direction::AB]
+        } else {
+            Direction::BOTH.to_vec()
+        },
         options: merge.options().expect("reading a scenario checks it"),
+        operation: merge.in_checkout(),
         expect: merge.expect.as_ref().map(expectation),
         expect_of_git: merge.git.iter().map(of_git).collect(),
         script: merge.script.as_ref().map(Script::named),
@@ -75,6 +70,7 @@ fn expectation(spec: &ResultSpec) -> Expectation {
     Expectation {
         label: spec.label.clone(),
         clean: spec.clean,
+        refused: spec.refused,
         conflicts: paths(&spec.conflicts),
         paths: paths(&spec.paths),
         present: paths(&spec.present).unwrap_or_default(),

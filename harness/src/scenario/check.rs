@@ -40,18 +40,31 @@ fn check_name(name: Option<&str>) -> Result<(), String> {
 fn check_merge(merge: &MergeSpec, commits: &BTreeSet<&str>) -> Result<(), Problem> {
     check_name(merge.name.as_deref()).map_err(|cause| Problem::at("name", cause))?;
     merge.options().map_err(|cause| Problem::at("config", cause))?;
+    if merge.in_checkout().is_some() && merge.script.is_some() {
+        return Err(Problem::at(
+            "script",
+            "a `script` takes no `operation` and no `worktree`".into(),
+        ));
+    }
     let sides = merge.sides.iter().map(|side| ("sides", side.as_str()));
     let scripted = merge.script.iter().flat_map(Script::commits).map(|id| ("script", id));
     if let Some((key, id)) = sides.chain(scripted).find(|(_, id)| !commits.contains(id)) {
         return Err(Problem::at(key, format!("no commit has the id `{id}`")));
     }
     for (index, git) in merge.git.iter().enumerate() {
+        if git.refused.is_some() && merge.in_checkout().is_none() {
+            let cause = "`refused` needs an `operation` or a `worktree`".into();
+            return Err(Problem { place: vec![("git", index)], cause });
+        }
         let checked = check_releases(git).and_then(|()| check_statements(git));
         checked.map_err(|cause| Problem { place: vec![("git", index)], cause })?;
     }
     let Some(expect) = &merge.expect else { return Ok(()) };
-    if expect.since.is_some() || expect.before.is_some() || expect.may_abort.is_some() {
-        let cause = "`since`, `before` and `may_abort` belong in [[merge.git]]";
+    if expect.since.is_some()
+        || expect.before.is_some()
+        || expect.may_abort.or(expect.refused).is_some()
+    {
+        let cause = "`since`, `before`, `may_abort` and `refused` belong in [[merge.git]]";
         return Err(Problem::at("expect", cause.into()));
     }
     check_statements(expect).map_err(|cause| Problem::at("expect", cause))
@@ -74,6 +87,9 @@ fn check_releases(git: &ResultSpec) -> Result<(), String> {
 fn check_statements(spec: &ResultSpec) -> Result<(), String> {
     if spec.clean.zip(spec.conflicts.as_ref()).is_some_and(|(clean, at)| clean != at.is_empty()) {
         return Err("`clean` contradicts `conflicts`".into());
+    }
+    if spec.refused == Some(true) && spec.clean == Some(true) {
+        return Err("`clean` contradicts `refused`".into());
     }
     let lists = [&spec.conflicts, &spec.paths, &spec.present, &spec.absent, &spec.executable];
     let listed = lists.into_iter().flatten().flatten().map(|path| &path.0[..]);

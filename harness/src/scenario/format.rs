@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mergeproof_core::{DirectoryRenames, MergeOptions};
+use mergeproof_core::{DirectoryRenames, MergeOptions, Operation};
 use mergeproof_engines::Script;
 use mergeproof_oak::HostedSpec;
 use schemars::JsonSchema;
@@ -70,6 +70,8 @@ pub struct MergeSpec {
     pub name: Option<String>,
     #[serde(deserialize_with = "exactly_two")]
     pub sides: [String; 2],
+    /// What is done with the second side while the first is checked out. By default a merge.
+    pub operation: Option<Operation>,
     /// Only merge the second side into the first.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub one_way: bool,
@@ -77,6 +79,8 @@ pub struct MergeSpec {
     /// Settings from a fixed list, such as `"merge.renormalize" = "true"`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub config: BTreeMap<String, String>,
+    /// Uncommitted work on top of the first side.
+    pub worktree: Option<WorktreeSpec>,
     /// Binding on every engine.
     pub expect: Option<ResultSpec>,
     /// What Git gives. Other engines may validly differ.
@@ -85,7 +89,31 @@ pub struct MergeSpec {
     pub script: Option<Script<HostedSpec>>,
 }
 
+/// Edits that are applied in the order of these keys.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct WorktreeSpec {
+    /// In the index and on disk.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub staged: Vec<Edit>,
+    /// Only on disk.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unstaged: Vec<Edit>,
+    /// New files, only on disk.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub untracked: Vec<Edit>,
+    /// The same, and the checkout ignores them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<Edit>,
+}
+
 impl MergeSpec {
+    /// `None` for a plain merge, which needs no checkout.
+    pub fn in_checkout(&self) -> Option<Operation> {
+        let operation = self.operation.unwrap_or_default();
+        (operation != Operation::Merge || self.worktree.is_some()).then_some(operation)
+    }
+
     pub fn options(&self) -> Result<MergeOptions, String> {
         let directory_renames = self.directory_renames.unwrap_or_default();
         let mut options = MergeOptions { directory_renames, ..MergeOptions::default() };
@@ -116,6 +144,8 @@ pub struct ResultSpec {
     /// For `git` only: these releases may die on the merge.
     pub may_abort: Option<bool>,
     pub clean: Option<bool>,
+    /// For `git` only: it declines the operation.
+    pub refused: Option<bool>,
     /// Exactly the conflicted paths.
     pub conflicts: Option<Vec<Bytes>>,
     /// Exactly the paths of the result.

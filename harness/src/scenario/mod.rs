@@ -1,5 +1,6 @@
 //! The TOML scenario format and its compiler to Git objects.
 
+mod builder;
 mod bytes;
 mod cases;
 mod check;
@@ -12,4 +13,4 @@ mod print;
 pub use bytes::Bytes;
 pub use cases::Provenance;
 pub use edit::{Action, Edit};
-pub use format::{CommitSpec, FORMAT, MergeSpec, ResultSpec, Scenario};
+pub use format::{CommitSpec, FORMAT, MergeSpec, ResultSpec, Scenario, WorktreeSpec};

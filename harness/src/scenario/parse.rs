@@ -18,7 +18,7 @@ impl Scenario {
     pub fn load(path: &Path) -> Result<Self> {
         let text = read_text(path, FILE_LIMIT)?;
         let scenario = Self::parse(&text, path)?;
-        let built = scenario.compile_or_locate(&Store::in_memory(HashKind::Sha1));
+        let built = scenario.try_out(&Store::in_memory(HashKind::Sha1));
         built.map_err(|problem| located(problem, &text, path))?;
         Ok(scenario)
     }

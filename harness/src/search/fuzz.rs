@@ -26,13 +26,15 @@ const USUAL_SHRINK: usize = 60;
 /// One candidate may be tried in shrinking for this many generated cases.
 const CASES_PER_CANDIDATE: usize = 10;
 const CORPUS_LIMIT: usize = 4096;
+/// A checkout costs as much as so many plain cases.
+const CHECKOUTS: u32 = 32;
 
 /// How long after the search the first failure of each kind may still be shrunk and saved.
 pub const GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {
-    /// Directional cases; each history gives two.
+    /// Directional cases; a plain merge gives two.
     pub cases: Option<usize>,
     pub cutoff: Cutoff,
 }
@@ -72,6 +74,8 @@ pub struct Fuzzer<'a> {
     executor: &'a Executor,
     seed: u64,
     jobs: usize,
+    /// One history in so many is tried in a checkout.
+    checkouts: u32,
     /// Recipes that gave a combination for the first time.
     corpus: Vec<Recipe>,
     combinations: BTreeSet<Combination>,
@@ -84,18 +88,35 @@ impl<'a> Fuzzer<'a> {
     /// For the executor's first engine.
     pub fn new(executor: &'a Executor, seed: u64, jobs: usize) -> Self {
         let (corpus, combinations, groups, progress) = Default::default();
-        Self { executor, seed, jobs, corpus, combinations, groups, progress, shrink_cost: 0 }
+        Self {
+            executor,
+            seed,
+            jobs,
+            checkouts: CHECKOUTS,
+            corpus,
+            combinations,
+            groups,
+            progress,
+            shrink_cost: 0,
+        }
+    }
+
+    pub fn only_in_checkouts(self, only: bool) -> Self {
+        Self { checkouts: if only { 1 } else { CHECKOUTS }, ..self }
     }
 
     pub fn run(mut self, limit: Limit, observer: &mut Observer) -> Result<(Progress, Groups)> {
-        let total = limit.cases.map_or(usize::MAX, |cases| cases.div_ceil(2));
-        let (executor, seed) = (&self.executor.until(limit.cutoff), self.seed);
+        let total = limit.cases.unwrap_or(usize::MAX);
+        let (executor, seed, checkouts) =
+            (&self.executor.until(limit.cutoff), self.seed, self.checkouts);
         let mut start = 0;
-        while start < total && !executor.is_past_cutoff() {
-            let length = start.clamp(FIRST_ROUND, LARGEST_ROUND).min(total - start);
+        while self.progress.cases < total && !executor.is_past_cutoff() {
+            let length = start
+                .clamp(FIRST_ROUND, LARGEST_ROUND)
+                .min((total - self.progress.cases).div_ceil(2));
             let corpus = self.corpus.clone();
             let work = |part: Range<usize>| {
-                observe(executor, seed, &corpus, start + part.start..start + part.end)
+                observe(executor, (seed, checkouts), &corpus, start + part.start..start + part.end)
             };
             let mut failures = Vec::new();
             // Past the cutoff a batch is empty at once, and the other threads' may still hold a
@@ -192,19 +213,21 @@ impl Sighting {
 
 fn observe(
     executor: &Executor,
-    seed: u64,
+    (seed, checkouts): (u64, u32),
     corpus: &[Recipe],
     numbers: Range<usize>,
 ) -> Result<Vec<Observation>> {
     if executor.is_past_cutoff() {
         return Ok(Vec::new());
     }
-    let strategy = (recipes(executor.engines()[0].capabilities()), proptest::num::u32::ANY);
+    let can = executor.engines()[0].capabilities();
+    let strategy = (recipes(can), proptest::num::u32::ANY);
     let recipe = |number: usize| {
         let (fresh, pick) = draw(&strategy, seed, number as u64);
         // Half of the histories are close to one that showed something new.
         let known = corpus.get(pick as usize % (2 * corpus.len() + 1));
-        known.map_or_else(|| fresh.clone(), |known| known.crossed_with(&fresh))
+        let recipe = known.map_or_else(|| fresh.clone(), |known| known.crossed_with(&fresh));
+        recipe.in_checkout((pick >> 16) % checkouts == 0, can)
     };
     let recipes: Vec<Recipe> = numbers.map(recipe).collect();
     let cases: Vec<Case> = recipes.iter().map(|it| it.sketch().to_case(&Direction::BOTH)).collect();
@@ -217,7 +240,7 @@ fn observe(
             Symptom::all_in(trial).into_iter().map(explained).collect(),
         )
     };
-    let pairs = recipes.into_iter().zip(batch.trials.chunks(2));
+    let pairs = recipes.into_iter().zip(batch.trials.chunk_by(|a, b| std::ptr::eq(a.case, b.case)));
     Ok(pairs
         .map(|(recipe, trials)| Observation {
             recipe,

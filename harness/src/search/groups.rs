@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use mergeproof_core::path;
+use mergeproof_core::{Operation, path};
 use sha2::{Digest, Sha256};
 
 use super::shrink::Size;
@@ -173,7 +173,17 @@ fn ingredients(symptom: &Symptom, sketch: &Sketch) -> Vec<&'static str> {
         ("file against directory", clashes),
         ("merges in the history", sketch.commits.iter().any(|commit| commit.parents.len() > 1)),
     ];
-    found.into_iter().filter_map(|(name, present)| present.then_some(name)).collect()
+    let operation = sketch.operation.map(|operation| match operation {
+        Operation::Merge => "a merge in a checkout",
+        Operation::CherryPick => "a cherry-pick",
+        Operation::Revert => "a revert",
+        Operation::Rebase => "a rebase",
+        Operation::StashPop => "a stash",
+    });
+    operation
+        .into_iter()
+        .chain(found.into_iter().filter_map(|(name, present)| present.then_some(name)))
+        .collect()
 }
 
 /// What each commit does to each path, whatever the names, the content and the direction.

@@ -26,7 +26,11 @@ impl Specimen {
 
     pub fn save(&self, engine: &dyn Engine, folder: &Path) -> Result<Saved> {
         let (label, findings) = (engine.identity().label(), self.findings.clone());
-        let about = format!("Merging B into A with {label}: {}.", findings.join("; "));
+        let what = match self.sketch.operation {
+            Some(operation) => format!("A {operation} of B in a checkout of A"),
+            None => "Merging B into A".to_owned(),
+        };
+        let about = format!("{what} with {label}: {}.", findings.join("; "));
         let [scenario, script] = self.files_in(folder);
         let text = shell_script(&self.sketch, engine, &about);
         self.sketch.to_scenario(about).save(&scenario)?;

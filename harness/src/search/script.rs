@@ -1,9 +1,10 @@
 //! A history as a shell script that needs only Git and the engine, for a bug report.
 
-use mergeproof_core::Mode;
-use mergeproof_engines::Engine;
+use mergeproof_core::{BString, Mode, Operation};
+use mergeproof_engines::{Engine, git_arguments};
 
 use super::Sketch;
+use super::sketch::{File, Tree};
 
 const PREAMBLE: &str = r#"set -eu
 unset $(git rev-parse --local-env-vars) GIT_NAMESPACE GIT_QUARANTINE_PATH
@@ -27,12 +28,7 @@ pub fn shell_script(sketch: &Sketch, engine: &dyn Engine, about: &str) -> String
     let mut script = format!("#!/bin/sh\n{}{PREAMBLE}", comments.collect::<String>());
     let scenario = sketch.to_scenario(String::new());
     for (at, (commit, spec)) in sketch.commits.iter().zip(&scenario.commits).enumerate() {
-        script.push('\n');
-        for (path, file) in &commit.files {
-            let function = if file.mode == Mode::Gitlink { "entry" } else { "file" };
-            let [path, content] = [path, &file.content[..]].map(printf_literal);
-            script += &format!("{function} {} {path} {content}\n", file.mode.octal());
-        }
+        script += &listing(&commit.files);
         let parents: String = spec.parents.iter().map(|parent| format!(" -p {parent}")).collect();
         script += &format!("commit {} {}{parents}\n", spec.id, spec.timestamp(at));
     }
@@ -45,13 +41,17 @@ pub fn shell_script(sketch: &Sketch, engine: &dyn Engine, about: &str) -> String
         r#"repo branch ours A && repo branch theirs B
 repo config merge.directoryRenames {renames}
 {config}strategy='{strategy}'
-
+"#
+    );
+    if let Some(operation) = sketch.operation {
+        return script + &in_checkout(sketch, operation);
+    }
+    script += r#"
 echo "== $(git --version)"
 repo merge-tree --write-tree --allow-unrelated-histories --name-only $strategy ours theirs >merged && echo clean || tail -n +2 merged
 tree=$(head -n 1 merged)
-[ -z "$tree" ] || {{ repo ls-tree -r "$tree" && repo --no-pager grep -I -e '' "$tree" | cut -d : -f 2-; }}
-"#
-    );
+[ -z "$tree" ] || { repo ls-tree -r "$tree" && repo --no-pager grep -I -e '' "$tree" | cut -d : -f 2-; }
+"#;
     let label = printf_literal(engine.identity().label().as_bytes());
     let recipe = engine
         .shell_recipe()
@@ -60,6 +60,48 @@ tree=$(head -n 1 merged)
         + &recipe.unwrap_or_else(|| {
             "\n# Now merge `theirs` into `ours` in repo.git with the engine.\npwd\n".into()
         })
+}
+
+fn listing(files: &Tree) -> String {
+    let line = |(path, file): (&BString, &File)| {
+        let function = if file.mode == Mode::Gitlink { "entry" } else { "file" };
+        let [path, content] = [path, &file.content[..]].map(printf_literal);
+        format!("{function} {} {path} {content}\n", file.mode.octal())
+    };
+    format!("\n{}", String::from_iter(files.iter().map(line)))
+}
+
+/// Makes the checkout twice: one for Git, and one for the engine.
+fn in_checkout(sketch: &Sketch, operation: Operation) -> String {
+    let layers = sketch.unsaved.iter().zip(["staged", "on-disk"]);
+    let layers = String::from_iter(
+        layers.map(|(tree, name)| format!("{}commit {name} 1700000000\n", listing(tree))),
+    );
+    let stash = match operation {
+        Operation::StashPop => {
+            "git checkout --quiet theirs^ && git read-tree -u --reset theirs && git stash --quiet && git checkout --quiet ours"
+        }
+        _ => ":",
+    };
+    let command = git_arguments(operation).join(" ");
+    format!(
+        r#"{layers}
+checkout() (
+  git clone --quiet --branch ours repo.git "$1" && cd "$1" && git branch --quiet --no-track theirs origin/theirs
+  git config user.name operator && git config user.email operator@example.invalid
+  git -C ../repo.git config --get-regexp '^merge[.]' | while read -r key value; do git config "$key" "$value"; done
+  {stash}
+  git read-tree -u --reset origin/on-disk && git read-tree --reset origin/staged
+)
+checkout by-git && checkout work
+
+echo "== $(git --version)"
+(cd by-git && {{ git {command} $strategy || echo "exit code $?"; }} && git status --short && git --no-pager grep --untracked -I -e '' || true)
+
+# Now do the same in work with the engine.
+echo "$PWD/work"
+"#
+    )
 }
 
 /// A shell word that `printf` turns back into the bytes.

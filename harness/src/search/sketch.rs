@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
-use mergeproof_core::{DirectoryRenames, MergeOptions, Mode, ObjectId, Result, Store, path};
+use mergeproof_core::{
+    DirectoryRenames, MergeOptions, Mode, ObjectId, Operation, Result, Store, Task, path,
+};
 use mergeproof_judge::Ancestry;
 
 use crate::case::{Case, Direction};
-use crate::scenario::{Action, Bytes, CommitSpec, Edit, Provenance, Scenario};
+use crate::scenario::{Action, Bytes, CommitSpec, Edit, Provenance, Scenario, WorktreeSpec};
 
 /// Histories and trees up to these sizes are captured whole.
 const WHOLE_HISTORY: usize = 32;
@@ -19,6 +21,10 @@ const WHOLE_TREE: usize = 200;
 pub struct Sketch {
     pub commits: Vec<Snapshot>,
     pub options: MergeOptions,
+    /// `None` for a plain merge.
+    pub operation: Option<Operation>,
+    /// In a checkout, the index and then the files on disk.
+    pub unsaved: Vec<Tree>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,13 +44,15 @@ pub struct File {
 }
 
 impl Sketch {
+    pub fn plain(commits: Vec<Snapshot>, options: MergeOptions) -> Self {
+        Self { commits, options, operation: None, unsaved: Vec::new() }
+    }
+
     /// Copies the history of ours and theirs. Of a large one it takes only the merge bases and the
     /// paths that differ.
-    pub fn capture(store: &Store, sides: [ObjectId; 2], options: MergeOptions) -> Result<Self> {
-        let graph = match whole_graph(store, sides)? {
-            Some(graph) => graph,
-            None => skeleton(store, sides)?,
-        };
+    pub fn capture(store: &Store, task: &Task, case: &Case) -> Result<Self> {
+        let sides = [task.start.head, task.start.theirs];
+        let graph = graph_for(store, task)?;
         let mut order = Vec::new();
         sides.iter().for_each(|side| parents_first(&graph, *side, &mut order));
         // A side that is the other's ancestor stays in its place, and gets a copy at the end.
@@ -54,19 +62,25 @@ impl Sketch {
         let place = |id: &ObjectId| order.iter().position(|other| other == id);
         let commits = order.iter().chain(&sides).map(|id| store.commit(*id));
         let commits = commits.collect::<Result<Vec<_>>>()?;
-        let paths =
-            paths_to_keep(store, &commits.iter().map(|commit| commit.tree).collect::<Vec<_>>())?;
-        let start = commits.iter().map(|commit| commit.time).min().unwrap_or(0);
-
-        let mut snapshots = Vec::new();
-        for (at, (id, commit)) in order.iter().chain(&sides).zip(commits).enumerate() {
+        let unsaved =
+            case.operation.map_or(Vec::new(), |_| vec![task.start.index, task.start.files]);
+        let trees = commits.iter().map(|commit| commit.tree).chain(unsaved.clone());
+        let paths = paths_to_keep(store, &Vec::from_iter(trees))?;
+        let files_of = |tree| {
             let mut files = Tree::new();
             for path in &paths {
-                if let Some(entry) = store.entry(commit.tree, path)? {
+                if let Some(entry) = store.entry(tree, path)? {
                     let content = store.content(entry)?[..].into();
                     files.insert(path.clone(), File { mode: entry.mode, content });
                 }
             }
+            Result::Ok(files)
+        };
+        let start = commits.iter().map(|commit| commit.time).min().unwrap_or(0);
+
+        let mut snapshots = Vec::new();
+        for (at, (id, commit)) in order.iter().chain(&sides).zip(commits).enumerate() {
+            let files = files_of(commit.tree)?;
             let copy_of = place(id).filter(|original| *original != at);
             let parents =
                 copy_of.map_or_else(|| graph[id].iter().filter_map(place).collect(), |at| vec![at]);
@@ -76,7 +90,8 @@ impl Sketch {
                 files,
             });
         }
-        Ok(Self { commits: snapshots, options })
+        let unsaved = unsaved.into_iter().map(files_of).collect::<Result<_>>()?;
+        Ok(Self { commits: snapshots, options: case.options, operation: case.operation, unsaved })
     }
 
     /// The same merge in the given direction.
@@ -106,7 +121,16 @@ impl Sketch {
     }
 
     pub fn paths(&self) -> BTreeSet<&BString> {
-        self.commits.iter().flat_map(|commit| commit.files.keys()).collect()
+        self.trees().flat_map(Tree::keys).collect()
+    }
+
+    pub fn trees(&self) -> impl Iterator<Item = &Tree> {
+        self.commits.iter().map(|commit| &commit.files).chain(&self.unsaved)
+    }
+
+    /// The tree that the index starts from, or with 1 the one that the files do.
+    pub fn below_unsaved(&self, layer: usize) -> &Tree {
+        if layer == 0 { &self.commits[self.commits.len() - 2].files } else { &self.unsaved[0] }
     }
 
     pub fn to_scenario(&self, about: String) -> Scenario {
@@ -121,13 +145,31 @@ impl Sketch {
         scenario.merges[0].directory_renames =
             (renames != DirectoryRenames::default()).then_some(renames);
         scenario.merges[0].config = self.options.config();
+        scenario.merges[0].operation = self.operation.filter(|it| *it != Operation::Merge);
+        if let [index, files] = &self.unsaved[..] {
+            let tracked = files.iter().filter(|(path, _)| index.contains_key(*path));
+            let tracked = Tree::from_iter(tracked.map(|(path, file)| (path.clone(), file.clone())));
+            let worktree = WorktreeSpec {
+                staged: edits(self.below_unsaved(0), index),
+                unstaged: edits(index, &tracked),
+                untracked: edits(&tracked, files),
+                ignored: Vec::new(),
+            };
+            let says_something =
+                self.operation == Some(Operation::Merge) || worktree != WorktreeSpec::default();
+            scenario.merges[0].worktree = says_something.then_some(worktree);
+        }
         scenario
     }
 
     pub fn to_case(&self, directions: &[Direction]) -> Case {
         let provenance = Provenance { id: "fuzz", group: "fuzz", origin: "generated-law" };
         let case = self.to_scenario(String::new()).into_cases(provenance).remove(0);
-        Case { directions: directions.to_vec(), ..case }
+        if case.operation.is_some() {
+            case
+        } else {
+            Case { directions: directions.to_vec(), ..case }
+        }
     }
 }
 
@@ -173,6 +215,26 @@ fn edits(from: &Tree, to: &Tree) -> Vec<Edit> {
 }
 
 type Graph = BTreeMap<ObjectId, Vec<ObjectId>>;
+
+/// As much of the history as the operation reads.
+fn graph_for(store: &Store, task: &Task) -> Result<Graph> {
+    let sides = [task.start.head, task.start.theirs];
+    if !matches!(task.operation, Operation::Merge | Operation::Rebase) {
+        let parent = store.commit(sides[1])?.parents[0];
+        return Ok(Graph::from_iter(
+            sides.map(|side| (side, vec![parent])).into_iter().chain([(parent, Vec::new())]),
+        ));
+    }
+    if let Some(graph) = whole_graph(store, sides)? {
+        return Ok(graph);
+    }
+    let mut graph = skeleton(store, sides)?;
+    let mut parents = graph[&sides[1]].clone();
+    for pick in &task.picks {
+        graph.insert(*pick, std::mem::replace(&mut parents, vec![*pick]));
+    }
+    Ok(graph)
+}
 
 fn whole_graph(store: &Store, sides: [ObjectId; 2]) -> Result<Option<Graph>> {
     let (mut graph, mut pending) = (Graph::new(), sides.to_vec());

@@ -21,6 +21,8 @@ pub fn embedded_cases(group: &str) -> Result<Vec<Case>> {
         "text" => "native-text",
         "syntax" => "native-syntax",
         "attributes" => "native-attributes",
+        "operations" => "native-operations",
+        "worktree" => "native-worktree",
         "generated" => "generated-law",
         _ => "field-report",
     };

@@ -64,6 +64,9 @@ impl Catalog {
 fn cases(group: &str) -> Result<Vec<Case>> {
     match group {
         "matrix" => Ok(matrix::cases()),
+        "operations" => {
+            Ok([files::embedded_cases(group)?, matrix::under_each_operation()].concat())
+        }
         _ if gitoxide::GROUPS.contains(&group) => gitoxide::cases(group),
         _ => files::embedded_cases(group),
     }

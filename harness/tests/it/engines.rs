@@ -3,6 +3,7 @@
 mod drivers;
 mod exec;
 mod fixture;
+mod operations;
 
 use fixture::{BASE, BOTTOM, Fixture, RIVAL, TOP, assert_merges_and_conflicts, open, try_open};
 use mergeproof_core::{DirectoryRenames, Failure, HashKind, MergeOptions, Trace};

@@ -4,6 +4,7 @@ mod accusations;
 mod allowances;
 mod cases;
 mod mutation;
+mod operations;
 mod path_level;
 
 use crate::support::{finish, mergeproof};

@@ -242,3 +242,15 @@ fn merge_bases_are_gits_with_and_without_a_commit_graph() {
         project.git(&["commit-graph", "write", "--reachable"]);
     }
 }
+
+#[test]
+fn a_merged_branch_can_be_rebased_or_picked_instead() {
+    let project = Project::new(&[]);
+    project.merge("topic");
+    for operation in ["rebase", "cherry-pick"] {
+        let rows = project.replay(&["--engine", "git", "--operation", operation]).exits(0).rows();
+        let [row] = &rows[..] else { panic!("{rows:?}") };
+        assert_eq!([&row["operation"], &row["class"]], [operation, "equal-to-git"]);
+        assert!(row["repro"].as_str().unwrap().contains(operation), "{row}");
+    }
+}

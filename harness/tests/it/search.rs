@@ -4,10 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use mergeproof::internals::case::Direction;
+use mergeproof::internals::case::{Direction, Sides};
 use mergeproof::internals::search::Sketch;
 use mergeproof::internals::search::generate::{draw, recipes};
-use mergeproof_core::{HashKind, Store};
+use mergeproof_core::{HashKind, Operation, Store, Task};
+use mergeproof_engines::Capabilities;
 use serde_json::Value;
 use tempfile::tempdir;
 
@@ -130,18 +131,21 @@ fn show_says_what_was_lost_beside_the_five_versions() {
 
 #[test]
 fn a_generated_history_survives_being_written_and_captured() {
-    let strategy = recipes(Default::default());
+    let can = Capabilities { worktree: true, ..Default::default() };
+    let strategy = recipes(can);
     for number in 0..300 {
-        let (sketch, store) =
-            (draw(&strategy, 1, number).sketch(), Store::in_memory(HashKind::Sha1));
-        let sides = sketch.to_case(&Direction::BOTH).history.build(&store).unwrap();
-        let captured = Sketch::capture(&store, [sides.a, sides.b], sketch.options).unwrap();
+        let sketch = draw(&strategy, 1, number).in_checkout(number % 4 == 0, can).sketch();
+        let (case, store) = (sketch.to_case(&Direction::BOTH), Store::in_memory(HashKind::Sha1));
+        let Sides { a, b, unsaved, .. } = case.history.build(&store).unwrap();
+        let task = Task::new(&store, Operation::Merge, [a, b], unsaved).unwrap();
+        let captured = Sketch::capture(&store, &task, &case).unwrap();
+        assert_eq!(captured.unsaved, sketch.unsaved);
         let trees = |sketch: &Sketch| {
             sketch.commits.iter().map(|commit| commit.files.clone()).collect::<Vec<_>>()
         };
         let (before, after) = (trees(&sketch), trees(&captured));
         assert_eq!(before[before.len() - 2..], after[after.len() - 2..]);
-        assert!(before.len() == after.len() && before.iter().all(|tree| after.contains(tree)));
+        assert!(before.len() <= after.len() && before.iter().all(|tree| after.contains(tree)));
     }
 }
 

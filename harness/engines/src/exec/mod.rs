@@ -2,13 +2,16 @@
 
 mod pool;
 pub mod protocol;
+mod reply;
 mod stages;
 
-use mergeproof_core::{ConflictView, Error, Failure, Identity, Outcome, Result, Stages, Trace};
+use mergeproof_core::{
+    ConflictView, Ending, Error, Failure, Identity, Outcome, Result, Stages, Trace,
+};
 use mergeproof_host::process::outside_repository;
 pub(crate) use pool::Pool;
 
-use crate::{Attempt, Capabilities, Engine, MergeInput};
+use crate::{Attempt, Capabilities, Engine, MergeInput, OperationInput};
 
 /// Every row repeats the name and the version.
 const LONGEST_NAME: usize = 1000;
@@ -61,6 +64,14 @@ impl Engine for Exec {
 
     fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure> {
         self.pool.merge(input, trace).and_then(|outcome| complete(input, outcome))
+    }
+
+    fn operate(&self, input: &OperationInput, trace: &mut Trace) -> Result<Ending, Failure> {
+        self.pool.operate(input, false, trace)
+    }
+
+    fn abort(&self, input: &OperationInput, trace: &mut Trace) -> Result<(), Failure> {
+        self.pool.operate(input, true, trace).map(drop)
     }
 
     fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {

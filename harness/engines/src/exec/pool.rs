@@ -4,13 +4,13 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use mergeproof_core::{Failure, Outcome, Step, Trace};
+use mergeproof_core::{Ending, Failure, Outcome, Step, Trace};
 use mergeproof_host::interrupt::{FAREWELL, lock};
 use mergeproof_host::process::{Child, Stopped, tail};
 use serde::de::DeserializeOwned;
 
 use super::protocol::{Hello, Reply, Request, VERSION, Welcome, encode};
-use crate::{Attempt, MergeInput};
+use crate::{Attempt, MergeInput, OperationInput};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a child that closed its output gets to exit, so that we can say how it ended.
@@ -49,12 +49,24 @@ impl Pool {
     }
 
     pub fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure> {
-        self.lend(|worker| self.ask(worker, input, trace))
+        self.lend(|worker| self.ask_to_merge(worker, input, trace))
+    }
+
+    /// With `abort`, takes the operation back.
+    pub fn operate(
+        &self,
+        input: &OperationInput,
+        abort: bool,
+        trace: &mut Trace,
+    ) -> Result<Ending, Failure> {
+        let (operation, checkout) = (Some(input.operation), Some(input.checkout.to_owned()));
+        let request = Request { operation, checkout, abort, ..Request::new(&input.merge) };
+        self.lend(|worker| self.ask(worker, &input.merge, request, trace, Reply::into_ending))
     }
 
     pub fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {
         self.lend(|worker| {
-            let attempt = |input| Attempt::timed(|trace| self.ask(worker, input, trace));
+            let attempt = |input| Attempt::timed(|trace| self.ask_to_merge(worker, input, trace));
             inputs.iter().map(attempt).collect()
         })
     }
@@ -66,19 +78,32 @@ impl Pool {
         result
     }
 
-    /// Leaves `slot` empty if the child broke the protocol, so that the next merge gets a new one.
-    fn ask(
+    fn ask_to_merge(
         &self,
         slot: &mut Option<Worker>,
         input: &MergeInput,
         trace: &mut Trace,
     ) -> Result<Outcome, Failure> {
+        let accept =
+            |reply: Reply, trace: &mut _| reply.accept(input.repo.store(), input.ours, trace);
+        self.ask(slot, input, Request::new(input), trace, accept)
+    }
+
+    /// Leaves `slot` empty if the child broke the protocol, so that the next merge gets a new one.
+    fn ask<T>(
+        &self,
+        slot: &mut Option<Worker>,
+        input: &MergeInput,
+        request: Request,
+        trace: &mut Trace,
+        accept: impl FnOnce(Reply, &mut Trace) -> Result<Result<T, Failure>, String>,
+    ) -> Result<T, Failure> {
         let Worker { child, requests, in_batch } = match slot.take() {
             Some(worker) => worker,
             None => self.start().map_err(Failure::Setup)?.0,
         };
         let id = requests + 1;
-        let request = encode(&Request { reopen: !in_batch, ..Request::new(id, input) });
+        let request = encode(&Request { id, reopen: !in_batch, ..request });
         let request = request.map_err(|error| Failure::Harness(error.to_string()))?;
         let (child, reply) =
             exchange::<Reply>(child, &request, input.timeout).map_err(|broken| {
@@ -86,7 +111,7 @@ impl Pool {
                 Failure::Engine(broken.cause)
             })?;
         let accepted = match reply.id == id {
-            true => reply.accept(input.repo.store(), input.ours, trace),
+            true => accept(reply, trace),
             false => Err("its id is not the request's".to_owned()),
         };
         let result = accepted.map_err(|why| Failure::Engine(format!("malformed reply: {why}")))?;

@@ -3,16 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
-use mergeproof_core::{
-    BString, ConflictView, DirectoryRenames, Failure, ObjectId, ObjectKind, Outcome, Store, Trace,
-};
+use mergeproof_core::{BString, DirectoryRenames, ObjectId, Operation, Trace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::stages::StagedPath;
-use crate::{Attempt, Capabilities, MergeInput, Script};
+use crate::{Capabilities, MergeInput, Script};
 
 pub const VERSION: u32 = 1;
 
@@ -68,6 +64,15 @@ pub struct Request {
     /// The scenario's other settings. Each needs its capability.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub config: BTreeMap<String, String>,
+    /// What to do in `checkout`. Each needs its capability.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<Operation>,
+    /// A work tree, with the branch `ours` checked out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkout: Option<PathBuf>,
+    /// The operation has stopped in this checkout, and is to be taken back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub abort: bool,
     /// The engine is killed if it has not replied by then.
     pub timeout_ms: u64,
     /// For an engine with the `scripts` capability: the script, and the commits that it names.
@@ -77,7 +82,8 @@ pub struct Request {
 }
 
 /// Answers a request with a result, which is a `tree`, `conflicts` or both, or else with one of
-/// `error`, `unsupported` and `setup_failed`.
+/// `error`, `unsupported` and `setup_failed`. In a checkout, the result is one of `done`, `refused`
+/// and `stopped` or `conflicts`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reply {
@@ -95,6 +101,15 @@ pub struct Reply {
     /// The adapter failed, and the engine is not to blame.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub setup_failed: Option<String>,
+    /// In a checkout: the operation or its abort is complete.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub done: bool,
+    /// In a checkout: the operation waits for the user. `conflicts` says so too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopped: bool,
+    /// In a checkout: why the engine declined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused: Option<String>,
     /// Empty exactly when the merge is clean.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<Conflict>,
@@ -103,7 +118,6 @@ pub struct Reply {
     /// The versions that the engine keeps for its conflicts, if it keeps them as data.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stages: Vec<StagedPath>,
-
     /// Objects of the result that were not written to the repository.
     #[serde(default)]
     pub objects: Vec<Object>,
@@ -185,12 +199,12 @@ pub fn encode(message: &impl Serialize) -> serde_json::Result<Vec<u8>> {
 }
 
 impl Request {
-    pub(super) fn new(id: u64, input: &MergeInput) -> Self {
+    pub(super) fn new(input: &MergeInput) -> Self {
         let script = input.script.map(|(script, commits)| {
             (script.clone(), commits.iter().map(|(name, id)| (name.clone(), Id(*id))).collect())
         });
         Self {
-            id,
+            id: 0,
             repo: input.repo.path().to_owned(),
             reopen: true,
             ours: Id(input.ours),
@@ -199,123 +213,11 @@ impl Request {
             labels: input.labels(),
             directory_renames: input.options.directory_renames,
             config: input.options.config(),
+            operation: None,
+            checkout: None,
+            abort: false,
             timeout_ms: input.timeout.as_millis().try_into().unwrap_or(u64::MAX),
             script,
-        }
-    }
-}
-
-impl Reply {
-    /// Takes the objects that the merge wrote out of `store`.
-    pub(crate) fn new(id: u64, attempt: Attempt, store: &Store) -> Self {
-        let objects = store.take_written().filter_map(|(kind, data)| match kind {
-            ObjectKind::Blob => Some(Object::Blob(BASE64_STANDARD.encode(data))),
-            ObjectKind::Tree => Some(Object::Tree(BASE64_STANDARD.encode(data))),
-            ObjectKind::Commit | ObjectKind::Tag => None,
-        });
-        let reply =
-            Self { id, objects: objects.collect(), trace: attempt.trace, ..Self::default() };
-        let outcome = match attempt.result {
-            Ok(outcome) => outcome,
-            Err(Failure::Engine(why)) => return Self { error: Some(why), ..reply },
-            Err(Failure::Unsupported(why)) => return Self { unsupported: Some(why), ..reply },
-            Err(skipped @ Failure::Skipped) => {
-                return Self { setup_failed: Some(skipped.to_string()), ..reply };
-            }
-            Err(Failure::Setup(why) | Failure::Harness(why)) => {
-                return Self { setup_failed: Some(why), ..reply };
-            }
-        };
-        let conflict =
-            |(path, kinds): (BString, _)| Conflict { path: TreePath::Bytes(path.into()), kinds };
-        Self {
-            tree: outcome.merged_tree().map(Id),
-            stages: outcome.stages.into_iter().map(StagedPath::from).collect(),
-            conflicts: outcome.conflicts.into_iter().map(conflict).collect(),
-            conflicted_files: match outcome.view {
-                ConflictView::InResult | ConflictView::NothingMerged => ConflictedFiles::InResult,
-                ConflictView::Separate(tree) => ConflictedFiles::Separate(Id(tree)),
-                ConflictView::Unavailable => ConflictedFiles::Unavailable,
-            },
-            messages: outcome.messages,
-            ..reply
-        }
-    }
-
-    /// Moves the objects into `store`, which has the commit `ours`. The outer error says how the
-    /// reply is malformed.
-    pub(super) fn accept(
-        self,
-        store: &Store,
-        ours: ObjectId,
-        trace: &mut Trace,
-    ) -> Result<Result<Outcome, Failure>, String> {
-        *trace = self.trace;
-        let tree = match (self.tree, self.error, self.unsupported, self.setup_failed) {
-            (Some(tree), None, None, None) => tree.0,
-            (None, None, None, None) if !self.conflicts.is_empty() => {
-                store.commit(ours).map_err(|error| error.to_string())?.tree
-            }
-            (None, Some(why), None, None) => return Ok(Err(Failure::Engine(why))),
-            (None, None, Some(why), None) => return Ok(Err(Failure::Unsupported(why))),
-            (None, None, None, Some(why)) => return Ok(Err(Failure::Setup(why))),
-            _ => {
-                return Err("needs a tree or conflicts, or else exactly one of error, unsupported and setup_failed".into());
-            }
-        };
-        for object in self.objects {
-            let (kind, text) = match object {
-                Object::Blob(text) => (ObjectKind::Blob, text),
-                Object::Tree(text) => (ObjectKind::Tree, text),
-            };
-            let data = BASE64_STANDARD.decode(text).map_err(|_| "an object is not Base64")?;
-            store.write(kind, &data).map_err(|error| error.to_string())?;
-        }
-        let mut outcome = Outcome { messages: self.messages, ..Outcome::clean(tree) };
-        for Conflict { path, kinds } in self.conflicts {
-            outcome.conflicts.entry(path.into()).or_default().extend(kinds);
-        }
-        if outcome.is_clean() && !self.stages.is_empty() {
-            return Err("has stages and no conflicts".into());
-        }
-        for staged in self.stages {
-            staged
-                .add_to(&mut outcome.stages, store)
-                .map_err(|error| format!("in its stages, {error}"))?;
-        }
-        outcome.view = match self.conflicted_files {
-            _ if self.tree.is_none() => ConflictView::NothingMerged,
-            ConflictedFiles::InResult => ConflictView::InResult,
-            ConflictedFiles::Separate(tree) => ConflictView::Separate(tree.0),
-            ConflictedFiles::Unavailable => ConflictView::Unavailable,
-        };
-        Ok(Ok(outcome))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use mergeproof_core::{Conflicts, HashKind, Mode, Stages};
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(mergeproof_core::seeded(64))]
-
-        #[test]
-        fn an_outcome_crosses_the_pipe_whole(path: Vec<u8>, content: Vec<u8>, kinds: Vec<String>) {
-            let [theirs, ours] = [(); 2].map(|()| Store::in_memory(HashKind::Sha256));
-            let entry = theirs.write_entry(Mode::File, &content).unwrap();
-            let tree = theirs.write_tree(&[("f".into(), entry)].into()).unwrap();
-            let stages = [("g".into(), Stages { theirs: Some(entry), ..Stages::default() })].into();
-            let outcome = Outcome { stages, ..Outcome::new(tree, Conflicts::from([(path.into(), kinds)])) };
-            let line = encode(&Reply::new(1, Ok(outcome.clone()).into(), &theirs)).unwrap();
-
-            let reply: Reply = serde_json::from_slice(&line).unwrap();
-            prop_assert_eq!(reply.accept(&ours, tree, &mut Trace::default()), Ok(Ok(outcome)));
-            prop_assert_eq!(ours.entry(tree, b"f").unwrap(), Some(entry));
-            prop_assert_eq!(&*ours.content(entry).unwrap(), &content[..]);
         }
     }
 }

@@ -2,6 +2,7 @@
 //! returns, as it is: writing that as a tree would hide a file and a directory of one name. Where a
 //! checkout would write markers, the result has that file too.
 
+mod operations;
 mod options;
 
 use std::cell::Cell;
@@ -10,11 +11,11 @@ use std::path::{Path, PathBuf};
 
 use git2::{FileMode, Index, IndexEntry, IndexTime, Oid, Repository};
 use mergeproof_core::{
-    BString, Changes, Entry, Failure, Files, Identity, IoContext, Mode, ObjectId, ObjectKind,
-    Outcome, Stages, Trace,
+    BString, Changes, Ending, Entry, Failure, Files, Identity, IoContext, Mode, ObjectId,
+    ObjectKind, Outcome, Stages, Trace,
 };
 
-use crate::{Capabilities, Engine, MergeInput, recipe};
+use crate::{Capabilities, Engine, MergeInput, OperationInput, recipe};
 
 /// Above the backends on disk, so that it takes every write.
 const MEMORY_PRIORITY: i32 = 1000;
@@ -44,6 +45,11 @@ impl Engine for Libgit2 {
             rename_settings: true,
             favor: true,
             whitespace: true,
+            worktree: true,
+            cherry_pick: true,
+            revert: true,
+            rebase: true,
+            stash_pop: true,
             ..Capabilities::default()
         }
     }
@@ -64,6 +70,14 @@ impl Engine for Libgit2 {
         let result = merge_commits(&repo, input);
         LAST_OPENED.set(Some((path.to_owned(), repo)));
         result
+    }
+
+    fn operate(&self, input: &OperationInput, _: &mut Trace) -> Result<Ending, Failure> {
+        operations::operate(input)
+    }
+
+    fn abort(&self, input: &OperationInput, _: &mut Trace) -> Result<(), Failure> {
+        operations::abort(input)
     }
 }
 
@@ -158,9 +172,7 @@ fn read_index(index: &Index) -> Result<(Files, Staged), Failure> {
         let (path, entry) = (BString::from(path), entry(mode, id)?);
         match flags >> 12 & 3 {
             0 => merged.push((path, entry)),
-            1 => stages.entry(path).or_default().base = Some(entry),
-            2 => stages.entry(path).or_default().ours = Some(entry),
-            _ => stages.entry(path).or_default().theirs = Some(entry),
+            stage => stages.entry(path).or_default().set(stage.into(), entry),
         }
     }
     Ok((merged.into_iter().collect(), stages))

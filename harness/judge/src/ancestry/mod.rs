@@ -51,8 +51,12 @@ impl Ancestry {
         let mut ancestry =
             Self { tree, bases: bases.clone(), rival_trees, older_trees, uncertain, renames };
         ancestry.tree = ancestry.merged_tree(store, &bases)?;
-
         Ok(ancestry)
+    }
+
+    /// For a step that is measured from one given commit.
+    pub fn from_base(store: &Store, base: ObjectId) -> Result<Self> {
+        Self::of(store, base, base)
     }
 
     fn merged_tree(&mut self, store: &Store, commits: &[ObjectId]) -> Result<VirtualTree> {

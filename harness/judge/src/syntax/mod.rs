@@ -7,6 +7,7 @@
 
 mod conflict;
 mod diagnosis;
+mod inclusion;
 mod merging;
 mod moved_lines;
 mod moves;
@@ -45,6 +46,8 @@ pub fn check_clean(path: &[u8], texts: &Texts) -> Ruling {
     if is_merge(&inputs, &result, None) || Side::BOTH.into_iter().find_map(follows_lines).is_some()
     {
         Ruling::by(Rule::MergedBySyntax)
+    } else if inclusion::has_both(texts, |side| inputs.sides[side.index()].hash == result.hash) {
+        Ruling::by(Rule::BothInOneSide)
     } else if is_merge(&inputs.map(sorting::declarations), &sorting::declarations(&result), None) {
         Flaw::DeclarationsReordered.into()
     } else {
@@ -97,6 +100,9 @@ fn check_tokens(path: &[u8], texts: &Texts) -> Ruling {
         || is_merge(&inputs, &result, None)
     {
         true => Ruling::by(Rule::LaidOutAnew),
+        false if inclusion::has_both(texts, |side| flat[3] == flat[1 + side.index()]) => {
+            Ruling::by(Rule::BothInOneSide)
+        }
         false => diagnosis::of(&inputs, &result).into(),
     }
 }

@@ -47,12 +47,12 @@ fn collect(old: &Node, new: &Node, counts: &[HashMap<u64, usize>; 3], found: &mu
         let [in_base, in_mover, in_editor] = counts.each_ref().map(|it| it.get(&old.hash));
         let is_only_one = in_base == Some(&1);
         let is_intact =
-            !old.is_leaf() && in_base == in_mover && (is_only_one || in_editor.is_none());
+            in_base == in_mover && (is_only_one || !old.is_leaf() && in_editor.is_none());
         match at.map(|at| news[at]) {
             Some(new) if new.hash == old.hash => {}
             Some(new) if is_intact => _ = found.entry(old.hash).or_insert(Some(new.clone())),
             Some(new) => collect(old, new, counts, found),
-            None if is_intact && is_only_one && in_editor.is_none() => {
+            None if is_intact && is_only_one && !old.is_leaf() && in_editor.is_none() => {
                 _ = found.insert(old.hash, None)
             }
             None => {}

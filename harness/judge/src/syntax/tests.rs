@@ -73,6 +73,11 @@ fn go_lists_its_modules_in_any_order_and_each_once() {
 }
 
 #[test]
+fn a_value_follows_its_key_into_another_map() {
+    Example(["f.yml", "s: [2]|", "s: [7]|", "w:|  s: [2, 9]|"]).allows("w:|  s: [7, 9]|");
+}
+
+#[test]
 fn a_large_number_keeps_its_digits() {
     let ours = r#"{"a":1,"n":9007199254740993}"#;
     let example = Example(["f.json", r#"{"a":1}"#, ours, r#"{"a":2}"#]);

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 use mergeproof_core::{Changes, Failure, IoContext, ObjectId, Store};
+use mergeproof_engines::checkout::files;
 use serde::Deserialize;
 
 use super::cli::{Cli, Reply};
 use super::clone_cache::copy_folder;
 use super::remote::REPOSITORY;
-use super::worktree;
 
 const EXIT_CONFLICT: i32 = 5;
 
@@ -40,12 +40,12 @@ impl Checkout<'_> {
     }
 
     pub fn edit(&self, store: &Store, changes: &Changes) -> Result<(), Failure> {
-        Ok(worktree::apply(store, &self.folder, changes)?)
+        Ok(files::apply(store, &self.folder, changes)?)
     }
 
     /// The files on disk.
     pub fn read(&self, store: &Store) -> Result<ObjectId, Failure> {
-        Ok(store.write_tree(&worktree::read(store, &self.folder)?)?)
+        Ok(store.write_tree(&files::read(store, &self.folder, Path::new(".oak"))?)?)
     }
 
     pub fn commit(&mut self, store: &Store, tree: ObjectId) -> Result<(), Failure> {

@@ -15,12 +15,12 @@ mod server;
 mod session;
 mod shim;
 mod specs;
-mod worktree;
+mod unsaved;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use mergeproof_core::{Failure, Identity, Outcome, Result, Trace};
+use mergeproof_core::{Failure, Identity, Outcome, Result, Task, Trace};
 use mergeproof_engines::{Attempt, Capabilities, Context, Engine, MergeInput};
 
 use crate::driver::cli::Log;
@@ -45,9 +45,10 @@ impl Oak {
         input: &MergeInput,
         mains: Option<&ImportedMains>,
         trace: &mut Trace,
+        measure: impl FnOnce(&Session, &mut Trace) -> Result<Outcome, Failure>,
     ) -> Result<Outcome, Failure> {
         let log = Log::default();
-        let result = self.measure(&Session::new(&self.sandbox, input, mains, &log)?, trace);
+        let result = measure(&Session::new(&self.sandbox, input, mains, &log)?, trace);
         trace.steps = log.steps();
         result
     }
@@ -88,6 +89,8 @@ impl Engine for Oak {
             scripts: true,
             attributes: false,
             checks_idempotence: true,
+            worktree: self.merger == Merger::Client,
+            index: false,
             ..Capabilities::default()
         }
     }
@@ -97,15 +100,35 @@ impl Engine for Oak {
     }
 
     fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure> {
-        self.attempt(input, import::mains_of(&self.sandbox, &[*input]).as_ref(), trace)
+        self.attempt(
+            input,
+            import::mains_of(&self.sandbox, &[*input]).as_ref(),
+            trace,
+            |session, trace| self.measure(session, trace),
+        )
+    }
+
+    fn perform(
+        &self,
+        input: &MergeInput,
+        task: &Task,
+        trace: &mut Trace,
+    ) -> Result<Outcome, Failure> {
+        let mains = import::mains_of(&self.sandbox, &[*input]);
+        self.attempt(input, mains.as_ref(), trace, |session, _| unsaved::pull_over(session, task))
     }
 
     fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {
         let mut attempts = Vec::new();
         for group in inputs.chunks(MOST_MAINS) {
             let mains = import::mains_of(&self.sandbox, group);
-            let attempt =
-                |input| Attempt::timed(|trace| self.attempt(input, mains.as_ref(), trace));
+            let attempt = |input| {
+                Attempt::timed(|trace| {
+                    self.attempt(input, mains.as_ref(), trace, |session, trace| {
+                        self.measure(session, trace)
+                    })
+                })
+            };
             attempts.extend(group.iter().map(attempt));
         }
         attempts

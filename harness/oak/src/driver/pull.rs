@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
-use mergeproof_core::{Changes, ConflictView, Failure, Mode, ObjectId, Outcome, Trace, path};
+use mergeproof_core::{
+    Changes, ConflictView, Failure, Mode, ObjectId, Outcome, State, Trace, path,
+};
+use mergeproof_judge::Work;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -13,6 +16,7 @@ use super::checkout::Checkout;
 use super::cli::Reply;
 use super::remote::{MAIN, mode_named};
 use super::session::Session;
+use super::unsaved::starting_with;
 
 const SENTINEL: &[u8] = b"resolved by mergeproof\n";
 
@@ -87,7 +91,10 @@ impl Pull<'_> {
 
     /// A failed pull must leave the work tree matching HEAD.
     fn damage(&self, head_before: &str) -> Result<Option<&'static str>, Failure> {
-        let untouched = self.checkout.read(self.session.store)? == self.checkout.tree;
+        let (store, tree) = (self.session.store, self.checkout.tree);
+        let before = starting_with(store, tree, tree)?;
+        let state = State { files: self.checkout.read(store)?, ..before.start.clone() };
+        let untouched = Work::new(store, &before)?.changed_by_refusal(&state)?.is_empty();
         Ok(if self.checkout.head()? == head_before {
             (!untouched).then_some("failed_pull_left_worktree_dirty")
         } else {
@@ -142,11 +149,13 @@ impl Pull<'_> {
         if self.session.sandbox.features().tree_inspect && self.head_holds(on_disk)? {
             return Ok(on_disk);
         }
-        let tree = self.head_through_server()?;
-        let differing = self.session.store.changes(tree, on_disk)?;
+        let tree = head_through_server(self.session, self.checkout)?;
+        let recorded = starting_with(self.session.store, tree, tree)?;
+        let state = State { files: on_disk, ..recorded.start.clone() };
+        let differing = Work::new(self.session.store, &recorded)?.stale_in(&state)?;
         // Oak does not answer for files that it ignores.
         if !differing.is_empty() && self.checkout.is_dirty()? {
-            let reasons = displayed(differing.keys()).into_iter();
+            let reasons = displayed(differing.iter().map(|it| &it.path)).into_iter();
             self.trace
                 .violations
                 .extend(reasons.map(|at| format!("pull_left_worktree_stale:{at}")));
@@ -186,18 +195,6 @@ impl Pull<'_> {
             && evidence.files.iter().all(is_held))
     }
 
-    fn head_through_server(&self) -> Result<ObjectId, Failure> {
-        let Self { session, checkout, .. } = self;
-        let head = checkout.head()?;
-        checkout.push(&session.remote.owner)?;
-        let mut listing = session.remote.history(&checkout.branch)?;
-        // A branch with no commit of its own moves to main's.
-        if !listing.commits.contains_key(&head) {
-            listing = session.remote.history(MAIN)?;
-        }
-        Ok(session.download(&listing, &head)?)
-    }
-
     /// Replaces the branch's random name, which Oak writes into markers, with our label for it.
     fn relabelled(&self, tree: ObjectId) -> mergeproof_core::Result<ObjectId> {
         let (store, branch) = (self.session.store, &self.checkout.branch);
@@ -215,6 +212,20 @@ impl Pull<'_> {
         }
         store.edit_tree(tree, &changes)
     }
+}
+
+pub(super) fn head_through_server(
+    session: &Session,
+    checkout: &Checkout,
+) -> Result<ObjectId, Failure> {
+    let head = checkout.head()?;
+    checkout.push(&session.remote.owner)?;
+    let mut listing = session.remote.history(&checkout.branch)?;
+    // A branch with no commit of its own moves to main's.
+    if !listing.commits.contains_key(&head) {
+        listing = session.remote.history(MAIN)?;
+    }
+    Ok(session.download(&listing, &head)?)
 }
 
 fn displayed<'a>(paths: impl IntoIterator<Item = &'a BString>) -> Vec<String> {

@@ -10,6 +10,7 @@ use mergeproof_core::{
     Entry, Failure, Files, IoContext, ObjectId, ObjectKind, Repo, Result, Store, path,
 };
 use mergeproof_engines::MergeInput;
+use mergeproof_engines::checkout::files;
 
 use super::checkout::Checkout;
 use super::cli::{BRANCH_NAME, Cli, Log};
@@ -19,7 +20,6 @@ use super::remote::{Listing, MAIN, Remote};
 use super::sandbox::Sandbox;
 use super::server::failed;
 use super::shim::Shim;
-use super::worktree;
 
 /// How `oak clone` refuses a name anywhere in the history, and one that leaves no room for the
 /// suffix of its temporary files.
@@ -116,7 +116,7 @@ impl<'a> Session<'a> {
         let said = cloned.succeeded()?.stdout.to_str_lossy().into_owned();
         let branch = BRANCH_NAME.find(&said).map(|found| found.as_str().to_owned());
         let branch = branch.ok_or_else(|| Failure::Harness("oak clone named no branch".into()))?;
-        worktree::remove(&folder, b".git").at(&folder)?;
+        files::remove(&folder, b".git").at(&folder)?;
         Ok(self.checkout(name, branch, self.tree_of(commit)?))
     }
 

@@ -21,6 +21,7 @@ pub fn row(line: &str, brief: &Brief) -> serde_json::Result<Row> {
         ..take(fields, "oak")
     };
     Ok(Row {
+        operation: None,
         merge_suite_schema_version: SCHEMA_VERSION,
         evidence_class: EVIDENCE_CLASS.to_owned(),
         scenario: brief.scenario.to_string(),

@@ -3,6 +3,7 @@
 //! A [`Recipe`] is a list of choices with no meaning of its own, so any change to one still
 //! gives a valid history.
 
+mod checkouts;
 mod dialects;
 mod operations;
 mod program;
@@ -14,6 +15,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use sha2::{Digest, Sha256};
 
+use self::checkouts::InCheckout;
 use self::dialects::DIALECTS;
 use self::operations::{Choice, Editor, OPERATIONS, Operation};
 use self::program::Program;
@@ -44,6 +46,7 @@ pub struct Recipe {
     options: MergeOptions,
     /// The history is a plain fork of one file of code or data.
     is_syntactic: bool,
+    checkout: Option<InCheckout>,
 }
 
 /// Recipes for the histories that an engine with these capabilities can merge.
@@ -78,6 +81,7 @@ pub fn recipes(can: Capabilities) -> impl Strategy<Value = Recipe> + use<> {
             clock,
             options: MergeOptions { directory_renames, ..MergeOptions::default() },
             is_syntactic,
+            checkout: None,
         }
     })
 }
@@ -116,7 +120,11 @@ impl Recipe {
     }
 
     pub fn sketch(&self) -> Sketch {
-        if self.is_syntactic { self.of_one_file() } else { self.of_trees() }
+        match self.checkout {
+            Some(checkout) => self.of_checkout(checkout),
+            None if self.is_syntactic => self.of_one_file(),
+            None => self.of_trees(self.graph),
+        }
     }
 
     fn of_one_file(&self) -> Sketch {
@@ -132,15 +140,12 @@ impl Recipe {
                 files: [(dialect.path.into(), file)].into(),
             }
         };
-        Sketch {
-            commits: FORK.iter().enumerate().map(commit).collect(),
-            options: MergeOptions::default(),
-        }
+        Sketch::plain(FORK.iter().enumerate().map(commit).collect(), MergeOptions::default())
     }
 
-    fn of_trees(&self) -> Sketch {
+    fn of_trees(&self, graph: Graph) -> Sketch {
         let mut commits: Vec<Snapshot> = Vec::new();
-        for (at, parents) in self.graph.iter().enumerate() {
+        for (at, parents) in graph.iter().enumerate() {
             let start =
                 parents.first().map_or_else(Tree::new, |parent| commits[*parent].files.clone());
             let mut editor = Editor::new(start, &commits);
@@ -162,6 +167,6 @@ impl Recipe {
             let time = self.clock.as_ref().map(|days| days[at] * 86_400);
             commits.push(Snapshot { parents: parents.to_vec(), time, files: editor.finish() });
         }
-        Sketch { commits, options: self.options }
+        Sketch::plain(commits, self.options)
     }
 }

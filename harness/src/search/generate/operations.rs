@@ -24,7 +24,7 @@ impl Choice {
         (self.0 >> 33) as usize % bound
     }
 
-    fn among<T>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
+    pub fn among<T>(&mut self, items: impl IntoIterator<Item = T>) -> Option<T> {
         let mut items: Vec<T> = items.into_iter().collect();
         (!items.is_empty()).then(|| items.swap_remove(self.below(items.len())))
     }

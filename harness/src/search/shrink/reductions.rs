@@ -9,8 +9,8 @@ use mergeproof_core::{MergeOptions, Mode, path};
 use crate::search::sketch::{File, Sketch, Tree, in_the_way};
 
 /// Each lists the reductions of one kind, boldest first.
-pub const PASSES: [fn(&Sketch) -> Vec<Reduction>; 7] =
-    [settings, commits, paths, edits, oddities, lines, names];
+pub const PASSES: [fn(&Sketch) -> Vec<Reduction>; 8] =
+    [settings, commits, paths, unsaved, edits, oddities, lines, names];
 
 /// Only a strictly smaller history is accepted, so shrinking ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,18 +18,20 @@ pub struct Size([usize; 7]);
 
 impl Size {
     pub fn of(sketch: &Sketch) -> Self {
-        let files = || sketch.commits.iter().flat_map(|commit| commit.files.values());
+        let files = || sketch.trees().flat_map(Tree::values);
         let clocks = sketch.commits.iter().filter(|commit| commit.time.is_some()).count();
         Self([
             sketch.commits.iter().map(|commit| 1 + commit.parents.len()).sum(),
             sketch.paths().len(),
-            changed(sketch).len(),
+            changed(sketch).len() + unsaved(sketch).len(),
             files()
                 .map(|file| Oddity::ALL.iter().filter(|it| it.removed_from(file).is_some()).count())
                 .sum(),
             files().map(|file| file.content.len()).sum(),
             sketch.paths().iter().map(|path| path::ancestors(path).count()).sum(),
-            clocks + usize::from(sketch.options != MergeOptions::default()),
+            clocks
+                + usize::from(sketch.options != MergeOptions::default())
+                + usize::from(sketch.operation.is_some()),
         ])
     }
 }
@@ -38,6 +40,13 @@ pub enum Reduction {
     PlainSettings {
         clock: bool,
         options: bool,
+    },
+    /// What fails as a plain merge is no fault of the operation.
+    PlainMerge,
+    /// Leaves the index, or with 1 the files, as what lies below.
+    DropUnsaved {
+        layer: usize,
+        path: BString,
     },
     /// Leaves one commit as the only parent of both sides.
     KeepBase(usize),
@@ -109,6 +118,8 @@ impl Reduction {
                 new.commits.iter_mut().filter(|_| *clock).for_each(|commit| commit.time = None);
                 new.options = if *options { MergeOptions::default() } else { new.options };
             }
+            Self::PlainMerge => (new.operation, new.unsaved) = (None, Vec::new()),
+            Self::DropUnsaved { layer, path } => drop_unsaved(sketch, Some(*layer), path, &mut new),
             Self::KeepBase(base) => {
                 new.commits[*base].parents.clear();
                 new.commits.iter_mut().rev().take(2).for_each(|side| side.parents = vec![*base]);
@@ -154,14 +165,22 @@ impl Reduction {
         }
         drop_unreachable(&mut new);
         let is_tree = |tree: &Tree| tree.keys().all(|path| in_the_way(tree, path).is_empty());
-        new.commits.iter().all(|commit| is_tree(&commit.files)).then_some(new)
+        let is_history = new.trees().all(is_tree);
+        is_history.then_some(new)
     }
 }
 
 fn settings(_: &Sketch) -> Vec<Reduction> {
-    [(true, false), (false, true)]
-        .map(|(clock, options)| Reduction::PlainSettings { clock, options })
-        .into()
+    let plain = |clock, options| Reduction::PlainSettings { clock, options };
+    vec![Reduction::PlainMerge, plain(true, false), plain(false, true)]
+}
+
+fn unsaved(sketch: &Sketch) -> Vec<Reduction> {
+    let of = |(layer, tree)| {
+        let paths = differing(sketch.below_unsaved(layer), tree).into_iter();
+        paths.map(move |path| Reduction::DropUnsaved { layer, path: path.clone() })
+    };
+    sketch.unsaved.iter().enumerate().flat_map(of).collect()
 }
 
 fn commits(sketch: &Sketch) -> Vec<Reduction> {
@@ -266,23 +285,43 @@ fn halves<T: AsRef<[u8]>>(items: &[T]) -> impl Iterator<Item = BTreeSet<BString>
 /// Each commit and path at which the commit differs from its first parent.
 fn changed(sketch: &Sketch) -> BTreeSet<(usize, &BString)> {
     let of = |at: usize| {
-        let (before, after) = (sketch.start_of(at), &sketch.commits[at].files);
-        let paths = before.keys().chain(after.keys());
-        paths.filter(move |path| before.get(*path) != after.get(*path)).map(move |path| (at, path))
+        differing(sketch.start_of(at), &sketch.commits[at].files)
+            .into_iter()
+            .map(move |path| (at, path))
     };
     (0..sketch.commits.len()).flat_map(of).collect()
+}
+
+fn differing<'a>(before: &'a Tree, after: &'a Tree) -> BTreeSet<&'a BString> {
+    before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path)).collect()
 }
 
 /// Later commits that had inherited the edit lose it too.
 fn drop_edit(old: &Sketch, commit: usize, path: &BString, new: &mut Sketch) {
     for at in commit..old.commits.len() {
         if at == commit || old.commits[at].files.get(path) == old.start_of(at).get(path) {
-            match new.start_of(at).get(path).cloned() {
-                Some(file) => new.commits[at].files.insert(path.clone(), file),
-                None => new.commits[at].files.remove(path),
-            };
+            let inherited = new.start_of(at).get(path).cloned();
+            set(&mut new.commits[at].files, path, inherited);
         }
     }
+    drop_unsaved(old, None, path, new);
+}
+
+/// The layers that had not changed the path follow what lies below them.
+fn drop_unsaved(old: &Sketch, layer: Option<usize>, path: &BString, new: &mut Sketch) {
+    for (at, tree) in old.unsaved.iter().enumerate() {
+        if layer == Some(at) || tree.get(path) == old.below_unsaved(at).get(path) {
+            let inherited = new.below_unsaved(at).get(path).cloned();
+            set(&mut new.unsaved[at], path, inherited);
+        }
+    }
+}
+
+fn set(tree: &mut Tree, path: &BString, file: Option<File>) {
+    match file {
+        Some(file) => tree.insert(path.clone(), file),
+        None => tree.remove(path),
+    };
 }
 
 fn drop_unreachable(sketch: &mut Sketch) {
@@ -324,11 +363,11 @@ fn rewrite(sketch: &mut Sketch, edit: impl Fn(&[u8]) -> Vec<u8>) {
 }
 
 fn trees(sketch: &mut Sketch) -> impl Iterator<Item = &mut Tree> {
-    sketch.commits.iter_mut().map(|commit| &mut commit.files)
+    sketch.commits.iter_mut().map(|commit| &mut commit.files).chain(&mut sketch.unsaved)
 }
 
 fn regular_contents(sketch: &Sketch) -> impl Iterator<Item = &Arc<[u8]>> {
-    let files = sketch.commits.iter().flat_map(|commit| commit.files.values());
+    let files = sketch.trees().flat_map(Tree::values);
     files.filter(|file| file.mode.is_regular()).map(|file| &file.content)
 }
 

@@ -36,7 +36,7 @@ impl Listing {
 impl Merge {
     pub fn case(self, group: Group, objects: &Path, upstream: &Upstream) -> Option<Case> {
         let [a, b] = self.sides.map(|id| ObjectId::from_hex(id.as_bytes()).ok());
-        let history = History::Stored { objects: objects.to_owned(), a: a?, b: b? };
+        let history = History::Stored { objects: objects.to_owned(), a: a?, b: b?, unsaved: None };
         let id = format!("{}/{}", group.name(), self.name);
         Some(Case {
             directions: self.directions,

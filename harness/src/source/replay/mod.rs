@@ -189,7 +189,7 @@ impl Repository {
             Some(commit) => vec![commit, "--max-count=1".into()],
             None => vec!["--pair".into(), a.to_string(), b.to_string(), candidate.id],
         };
-        let history = History::Stored { objects: self.objects.clone(), a, b };
+        let history = History::Stored { objects: self.objects.clone(), a, b, unsaved: None };
         Case {
             upstream: commit.is_some().then(|| Upstream { commit, ..Upstream::default() }),
             found_by: [GROUP.into(), self.path.clone()].into_iter().chain(selection).collect(),

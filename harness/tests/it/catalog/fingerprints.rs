@@ -37,6 +37,13 @@ fn fingerprint(case: &Case) -> String {
     ]);
     let config = Some(case.options.config()).filter(|config| !config.is_empty());
     meaning.as_array_mut().unwrap().extend(config.map(|config| json!(config)));
+    let unsaved = sides.unsaved.map(|it| {
+        (
+            [it.index, it.files].map(|id| id.to_string()),
+            Vec::from_iter(it.excluded.iter().map(hex::encode)),
+        )
+    });
+    meaning.as_array_mut().unwrap().extend(case.operation.map(|it| json!([it, unsaved])));
     hex::encode(&Sha256::digest(meaning.to_string())[..6])
 }
 
@@ -45,6 +52,7 @@ fn statements(expect: &Expectation) -> Vec<(&'static str, Value)> {
     let Expectation {
         label: _,
         clean,
+        refused: _,
         conflicts,
         paths,
         present,
@@ -69,7 +77,7 @@ fn statements(expect: &Expectation) -> Vec<(&'static str, Value)> {
 
 /// The operations of A and B, if the case is one of the matrix.
 fn operations(case: &Case) -> Option<(&str, &str)> {
-    case.id.strip_prefix("matrix/")?.split_once("--")
+    case.id.split_once("matrix/")?.1.split_once("--")
 }
 
 #[test]
@@ -145,6 +153,9 @@ fn a_fingerprint_follows_the_meaning_and_not_the_wording() {
         with("one_way = true"),
         with(r#"directory_renames = "true""#),
         with(r#"config = { "merge.favor" = "ours" }"#),
+        with(r#"operation = "cherry-pick""#),
+        with(r#"worktree.untracked = [{ write = "new", text = "" }]"#),
+        with(r#"worktree.ignored = [{ write = "new", text = "" }]"#),
         with("expect.clean = true"),
         with("expect.paths = []"),
         with(r#"expect.present = ["f"]"#),

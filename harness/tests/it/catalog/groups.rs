@@ -106,11 +106,25 @@ fn syntax_covers_each_language() {
 }
 
 #[test]
+fn operations_and_worktree_cover_each_operation_and_the_rest_of_t6423() {
+    let [mut operations, worktree] = ["operations", "worktree"].map(cases);
+    let matrix = operations.extract_if(.., |case| case.id.contains("matrix/")).count();
+    assert_eq!(matrix, 4 * cases("matrix").len());
+    assert!(operations.len() >= 80 && worktree.len() >= 80);
+    for id in "10a 10b 10c1 10c2 10d 10e 11a 11b 11c 11d 11e 11f".split(' ') {
+        find(&worktree, &format!("worktree/t6423-{id}"));
+    }
+}
+
+#[test]
 fn written_scenarios_state_what_git_gives() {
     let shrunk = |id: &str| id.starts_with("field/found-") || id.starts_with("field/replay-");
-    for case in ["t64xx", "text", "field", "syntax", "attributes"].into_iter().flat_map(cases) {
+    for case in
+        ["t64xx", "text", "field", "syntax", "attributes", "worktree"].into_iter().flat_map(cases)
+    {
         let mut results = case.expect_of_git.iter().map(|git| &git.result);
-        let stated = results.any(|result| result.clean.is_some() || result.conflicts.is_some());
+        let stated = results
+            .any(|result| result.clean.or(result.refused).is_some() || result.conflicts.is_some());
         assert!(stated || shrunk(&case.id), "{} needs a [[merge.git]]", case.id);
     }
 }

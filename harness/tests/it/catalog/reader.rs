@@ -82,6 +82,14 @@ fn a_bad_merge_is_refused_at_its_line() {
         (r#"config = { "merge.x.driver" = "rm %A" }"#, "`merge.x.driver` is not a setting"),
         (r#"config = { "merge.renameThreshold" = "5" }"#, "a number from 20 to 100"),
         (r#"config = { "merge.favor" = "both" }"#, "expected `ours` or `theirs`"),
+        (r#"operation = "squash""#, "expected one of `merge`, `cherry-pick`"),
+        (r#"worktree.unstaged = [{ delete = "h" }]"#, "`h` does not exist"),
+        (r#"worktree.untracked = [{ write = "f", text = "" }]"#, "`f` is tracked"),
+        (r#"worktree.untracked = [{ write = "../f", text = "" }]"#, "not a path that Git can"),
+        (r#"worktree.ignored = [{ write = ".git/config", text = "" }]"#, "not a path that Git can"),
+        (r#"worktree.unstaged = [{ gitlink = "m", commit = "1" }]"#, "only `staged` can"),
+        (r#"worktree.stashed = []"#, "unknown field `stashed`"),
+        ("git = [{ refused = true }]", "needs an `operation`"),
         ("git = [{ since = 2.50 }]", "write 2.50 in quotes"),
         (r#"git = [{ since = "2.51.1" }]"#, "not a Git version such as 2.47"),
         (r#"git = [{ since = "2.51", before = "2.40" }]"#, "`since` must precede"),
@@ -92,6 +100,10 @@ fn a_bad_merge_is_refused_at_its_line() {
     ] {
         refused(&format!("{SAMPLE}{lines}"), 22, cause);
     }
+    let of_root = SAMPLE.replace(r#""B"]"#, r#""O"]"#);
+    refused(&format!("{of_root}operation = \"revert\""), 22, "only commits that have one parent");
+    let scripted = format!("{SAMPLE}script = {{ fork = \"O\", steps = [] }}\nworktree = {{}}");
+    refused(&scripted, 22, "takes no `operation`");
     refused(&SAMPLE.replace(r#""B"]"#, r#""B", "O"]"#), 21, "exactly two");
     refused(&SAMPLE.replace(r#""B"]"#, r#""C"]"#), 21, "no commit has the id `C`");
     refused(&format!("{SAMPLE}[[merge]]\nsides = [\"A\", \"O\"]"), 23, "its own `name`");

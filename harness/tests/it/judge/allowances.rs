@@ -46,7 +46,7 @@ impl Example {
         let (ancestry, labels) =
             (&Ancestry::of(store, ours, theirs).unwrap(), &["ours".into(), "theirs".into()]);
         let trees = store.trees_of(self.sides).unwrap();
-        let merge = Merge { store, ancestry, trees, labels, options: self.options };
+        let merge = Merge { store, ancestry, trees, labels, options: self.options, task: None };
         let git = self.git.as_ref().map(|git| merge.reference(outcome(store, git), &[]).unwrap());
         merge.judge(result, git.as_ref(), None, self.subject).unwrap()
     }
@@ -184,6 +184,17 @@ fn merged_by_syntax() {
         .by_syntax()
         .allows("f.yml=b:_4,a:_3,", "merged_by_syntax:f.yml")
         .refuses("f.yml=a:_4,b:_3,", "fabricated_content:misplaced:f.yml");
+}
+
+#[test]
+fn both_in_one_side() {
+    Example::new("f=a,b,", "f=a,B,", "f=a,new,B,")
+        .by_syntax()
+        .allows("f=a,new,B,", "both_in_one_side:f")
+        .refuses("f=a,B,", "lost_change:silent_pick:f");
+    Example::new("f=a,b,", "f=a,", "f=a,B,")
+        .by_syntax()
+        .refuses("f=a,B,", "lost_change:silent_pick:f");
 }
 
 #[test]

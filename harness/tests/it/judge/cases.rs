@@ -28,10 +28,27 @@ pub fn seed() -> u64 {
     setting("SEED", 2027)
 }
 
-/// The laws must do without a scenario's help, so these expect nothing.
+/// The plain merges. The laws must do without a scenario's help, so these expect nothing.
 pub fn catalog() -> Vec<Case> {
     let cases = Catalog::load(&[], &[]).unwrap().cases.into_iter();
-    cases.map(|case| Case { expect: None, ..case }).collect()
+    cases
+        .filter(|case| case.operation.is_none())
+        .map(|case| Case { expect: None, ..case })
+        .collect()
+}
+
+/// A sample of the catalog's operations, and as many generated ones.
+pub fn in_checkouts(count: usize, can: Capabilities) -> Vec<Case> {
+    let all = Catalog::load(&["operations".into(), "worktree".into()], &[]).unwrap().cases;
+    let (matrix, written): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|it| it.id.contains("matrix/"));
+    let strategy = recipes(can);
+    let generated = (0..count as u64).map(|number| Case {
+        id: format!("generated/{}-{number}", seed()),
+        ..draw(&strategy, seed(), number).in_checkout(true, can).sketch().to_case(&[])
+    });
+    let matrix = fastrand::Rng::with_seed(seed()).choose_multiple(matrix, count / 2);
+    written.into_iter().chain(matrix).chain(generated).collect()
 }
 
 /// `count` directional cases.

@@ -1,12 +1,11 @@
 //! A pull over uncommitted work, which must survive whether the pull goes ahead or refuses.
 
-use std::collections::HashSet;
-
-use bstr::ByteSlice;
-use mergeproof_core::{Entry, Failure, Outcome, Store, Trace, path};
+use mergeproof_core::{Failure, Outcome, State, Trace};
+use mergeproof_judge::Work;
 
 use crate::driver::branch::{first_parent, prepare};
 use crate::driver::session::{Session, during_setup};
+use crate::driver::unsaved::starting_with;
 
 /// What has moved when the user pulls.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,36 +36,16 @@ pub(super) fn pull_over(
         during_setup(|| second.run(&["merge"]))?;
     }
 
-    let work = store.changes(branch.tree, session.tree_of(uncommitted)?)?;
-    branch.edit(store, &work)?;
+    let task = starting_with(store, branch.tree, session.tree_of(uncommitted)?)?;
+    branch.edit(store, &store.changes(branch.tree, task.start.files)?)?;
     let pulled = branch.attempt(&["pull"])?;
     trace.details.insert("dirty_pull_returncode".into(), pulled.code.into());
-    let on_disk = branch.read(store)?;
-    for (at, edited) in work {
-        if !survives(store, edited, store.entry(branch.tree, &at)?, store.entry(on_disk, &at)?)? {
-            trace.violations.push(format!("uncommitted_work_lost:{}", path::display(&at)));
-        }
-    }
+    let state = State { files: branch.read(store)?, ..task.start.clone() };
+    let lost = Work::new(store, &task)?.lost_in(&state)?;
+    trace.violations.extend(lost.iter().map(|it| it.reason().to_string()));
     // The user carries on, and main shows whether that undoes what the pull brought.
     for command in ["commit", "pull", "merge"] {
         branch.run(&[command])?;
     }
     Ok(Outcome::clean(session.main()?.1))
-}
-
-/// Whether `found` is the edit, or a merge that has each line the edit added to `committed`.
-fn survives(
-    store: &Store,
-    edited: Option<Entry>,
-    committed: Option<Entry>,
-    found: Option<Entry>,
-) -> mergeproof_core::Result<bool> {
-    let lines = |entry: Option<Entry>| -> mergeproof_core::Result<HashSet<Vec<u8>>> {
-        let content = entry.map(|entry| store.content(entry)).transpose()?.unwrap_or_default();
-        Ok(content.lines().map(<[u8]>::to_vec).collect())
-    };
-    if found == edited || found == committed || found.is_none() {
-        return Ok(found == edited);
-    }
-    Ok((&lines(edited)? - &lines(committed)?).is_subset(&lines(found)?))
 }

@@ -1,15 +1,17 @@
 //! Jujutsu through its command line: `jj new OURS THEIRS` in a workspace with no files.
 
+mod operations;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use bstr::ByteSlice;
 use mergeproof_core::{
     BString, Changes, ConflictView, Difference, Error, Failure, Identity, IoContext, Mode,
-    ObjectId, ObjectKind, Outcome, Repo, Result, Stages, Store, Trace, path,
+    ObjectId, ObjectKind, Outcome, Repo, Result, Stages, Store, Task, Trace, path,
 };
 use mergeproof_host::files::sha256_of_file;
 use mergeproof_host::process;
@@ -57,6 +59,14 @@ impl Jj {
         };
         Ok(Self { bin, identity })
     }
+
+    /// `home` holds its settings.
+    fn command(&self, home: &Path) -> Command {
+        let mut command = process::isolated(&self.bin);
+        command.current_dir(home).env("HOME", home).env("JJ_CONFIG", home.join("settings.toml"));
+        command.env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
 }
 
 impl Engine for Jj {
@@ -65,7 +75,15 @@ impl Engine for Jj {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { attributes: false, ..Capabilities::default() }
+        Capabilities {
+            attributes: false,
+            worktree: true,
+            cherry_pick: true,
+            revert: true,
+            rebase: true,
+            index: false,
+            ..Capabilities::default()
+        }
     }
 
     fn shell_recipe(&self) -> Option<String> {
@@ -80,6 +98,10 @@ jj diff --git --from ours
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {
         Workspace::import(self, std::slice::from_ref(input))?.merge(input)
+    }
+
+    fn perform(&self, input: &MergeInput, task: &Task, _: &mut Trace) -> Result<Outcome, Failure> {
+        operations::perform(self, input, task)
     }
 
     fn merge_all(&self, inputs: &[MergeInput]) -> Vec<Attempt> {
@@ -118,13 +140,13 @@ impl<'a> Workspace<'a> {
         fs::write(&settings, SETTINGS).at(&settings)?;
 
         let workspace = Self { jj, home };
-        let mut init = workspace.command();
+        let mut init = jj.command(workspace.home.path());
         init.args(["git", "init", "--git-repo", "git", "work"]);
         let imported = process::run(&mut init, b"", IMPORT_TIMEOUT);
         let imported = imported.map_err(|stopped| Failure::Setup(stopped.to_string()))?;
         match imported.status.success() {
             true => Ok(workspace),
-            false => Err(Failure::Setup(workspace.complaint(&imported))),
+            false => Err(Failure::Setup(complaint(workspace.home.path(), &imported))),
         }
     }
 
@@ -136,7 +158,7 @@ impl<'a> Workspace<'a> {
             return Err(Failure::Unsupported("path_not_utf8".into()));
         }
         if !merged.status.success() {
-            return Err(Failure::Engine(self.complaint(&merged)));
+            return Err(Failure::Engine(complaint(self.home.path(), &merged)));
         }
         let id = merged.stderr.lines().find_map(|line| line.strip_prefix(CREATED.as_bytes()));
         let id = id.and_then(|hex| ObjectId::from_hex(hex).ok());
@@ -181,7 +203,7 @@ impl<'a> Workspace<'a> {
         }));
         let shown = process::run(&mut show, b"", input.timeout)?;
         if !shown.status.success() {
-            return Err(Failure::Engine(self.complaint(&shown)));
+            return Err(Failure::Engine(complaint(self.home.path(), &shown)));
         }
         let mut files = Changes::new();
         for file in shown.stdout.split_str(&id) {
@@ -196,23 +218,15 @@ impl<'a> Workspace<'a> {
     }
 
     fn in_repository(&self, args: &[&str]) -> Command {
-        let mut command = self.command();
+        let mut command = self.jj.command(self.home.path());
         command.args(["--repository", "work", "--ignore-working-copy"]).args(args);
         command
     }
+}
 
-    fn command(&self) -> Command {
-        let mut command = process::isolated(&self.jj.bin);
-        let home = self.home.path();
-        command.current_dir(home).env("HOME", home).env("JJ_CONFIG", home.join("settings.toml"));
-        command.env("GIT_CONFIG_NOSYSTEM", "1");
-        command
-    }
-
-    fn complaint(&self, output: &Output) -> String {
-        let said = output.stderr.replace(self.home.path().as_os_str().as_encoded_bytes(), ".");
-        format!("jj ended with {}: {}", output.status, tail(&said))
-    }
+fn complaint(home: &Path, output: &Output) -> String {
+    let said = output.stderr.replace(home.as_os_str().as_encoded_bytes(), ".");
+    format!("jj ended with {}: {}", output.status, tail(&said))
 }
 
 /// jj writes markers only for a conflict among regular files.
@@ -222,13 +236,9 @@ fn has_markup(stages: &BTreeMap<BString, Stages>, path: &BString) -> bool {
         && !path::ancestors(path).any(|it| stages.contains_key(it))
 }
 
-/// What jj's merge changes in ours, and its conflicts. jj records those as several trees, which
-/// agree at every path that it resolved: sides at the even places, and bases between them.
-fn read_merge(
-    made: &Store,
-    commit: ObjectId,
-    input: &MergeInput,
-) -> Result<(Changes, BTreeMap<BString, Stages>)> {
+/// A commit's tree, and its conflicts. jj records those as several trees, which agree at every path
+/// that it resolved: sides at the even places, and bases between them.
+fn stages_of(made: &Store, commit: ObjectId) -> Result<(ObjectId, BTreeMap<BString, Stages>)> {
     let malformed = || Error::BadObject { id: commit, expected: ObjectKind::Commit };
     let terms: Vec<_> = match made.extra_header(commit, "jj:trees")? {
         None => vec![made.commit(commit)?.tree],
@@ -237,14 +247,22 @@ fn read_merge(
             terms.collect::<Result<_, _>>().map_err(|_| malformed())?
         }
     };
-    let store = input.repo.store();
-    let changes =
-        made.changes(store.commit(input.ours)?.tree, *terms.first().ok_or_else(malformed)?)?;
     let mut stages = BTreeMap::new();
     for Difference { path, entries } in made.differences(&terms)? {
         let (ours, base, theirs) = (entries[0], entries[1], entries[entries.len() - 1]);
         stages.insert(path, Stages { base, ours, theirs });
     }
+    Ok((*terms.first().ok_or_else(malformed)?, stages))
+}
+
+/// What jj's merge changes in ours, and its conflicts.
+fn read_merge(
+    made: &Store,
+    commit: ObjectId,
+    input: &MergeInput,
+) -> Result<(Changes, BTreeMap<BString, Stages>)> {
+    let (store, (tree, stages)) = (input.repo.store(), stages_of(made, commit)?);
+    let changes = made.changes(store.commit(input.ours)?.tree, tree)?;
     for entry in
         changes.values().copied().chain(stages.values().flat_map(Stages::versions)).flatten()
     {

@@ -1,4 +1,4 @@
-//! Reading and writing a clone's files. No link is ever followed.
+//! Reading and writing a work tree's files. No link is ever followed.
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -9,8 +9,8 @@ use std::{fs, io};
 
 use mergeproof_core::{Changes, Entry, Error, Files, IoContext, Mode, Result, Store, path};
 
-/// Every file below `root`, but for Oak's own.
-pub(super) fn read(store: &Store, root: &Path) -> Result<Files> {
+/// Every file below `root`, but for those in the folder `own`.
+pub fn read(store: &Store, root: &Path, own: &Path) -> Result<Files> {
     let mut files = Files::new();
     let mut pending = vec![PathBuf::new()];
     while let Some(folder) = pending.pop() {
@@ -19,8 +19,8 @@ pub(super) fn read(store: &Store, root: &Path) -> Result<Files> {
             let (name, full) = (folder.join(child.file_name()), child.path());
             let metadata = child.metadata().at(&full)?;
             if metadata.is_dir() {
-                pending.extend((name != Path::new(".oak")).then_some(name));
-            } else {
+                pending.extend((name != own).then_some(name));
+            } else if metadata.is_file() || metadata.is_symlink() {
                 let (mode, content) = read_file(&full, &metadata).at(&full)?;
                 files.insert(
                     name.into_os_string().into_vec().into(),
@@ -42,7 +42,7 @@ fn read_file(file: &Path, metadata: &fs::Metadata) -> io::Result<(Mode, Vec<u8>)
 
 /// Removes whatever is at each changed path, then writes the new files. One that would lie
 /// below a file or a link is left out.
-pub(super) fn apply(store: &Store, root: &Path, changes: &Changes) -> Result<()> {
+pub fn apply(store: &Store, root: &Path, changes: &Changes) -> Result<()> {
     if let Some(name) = changes.keys().find(|name| !path::is_legal(name)) {
         return Err(Error::Refused(format!("{} is no path of a work tree", path::display(name))));
     }
@@ -62,7 +62,8 @@ fn is_reachable(root: &Path, name: &[u8]) -> bool {
     !above.any(|found| found.is_ok_and(|metadata| !metadata.is_dir()))
 }
 
-pub(super) fn remove(root: &Path, name: &[u8]) -> io::Result<()> {
+/// A file or a whole folder, and the folders above that this empties.
+pub fn remove(root: &Path, name: &[u8]) -> io::Result<()> {
     let full = join(root, name);
     match fs::symlink_metadata(&full) {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(full)?,
@@ -75,6 +76,9 @@ pub(super) fn remove(root: &Path, name: &[u8]) -> io::Result<()> {
 }
 
 fn create(store: &Store, full: &Path, entry: Entry) -> Result<()> {
+    if entry.mode == Mode::Gitlink {
+        return fs::create_dir_all(full).at(full);
+    }
     let content = store.content(entry)?;
     fs::create_dir_all(full.parent().expect("it lies below the root")).at(full)?;
     if entry.mode == Mode::Symlink {
@@ -85,7 +89,7 @@ fn create(store: &Store, full: &Path, entry: Entry) -> Result<()> {
     file.and_then(|mut file| file.write_all(&content)).at(full)
 }
 
-fn join(root: &Path, name: &[u8]) -> PathBuf {
+pub(super) fn join(root: &Path, name: &[u8]) -> PathBuf {
     root.join(OsStr::from_bytes(name))
 }
 
@@ -103,6 +107,8 @@ mod tests {
         let link = store.write_entry(Mode::Symlink, outside.path().as_os_str().as_bytes()).unwrap();
         let file = store.write_entry(Mode::Executable, b"new").unwrap();
         let change = |name: &str, entry| apply(&store, root.path(), &[(name.into(), entry)].into());
+
+        let read = |store, root| read(store, root, Path::new(".git"));
 
         change("link", Some(link)).unwrap();
         change("link/new", Some(file)).unwrap();

@@ -1,0 +1,203 @@
+//! A rebase, commit by commit: each is picked once, unless its change is there already.
+
+use std::collections::BTreeMap;
+
+use bstr::{BString, ByteSlice};
+use mergeproof_core::{
+    Aftermath, CommitGraph, ConflictView, Mode, ObjectId, Outcome, Result, Store, Task,
+};
+
+use super::history::{altered, keeps_message, subject};
+use super::{Breach, of_findings};
+use crate::allowance::{Allowance, Rule};
+use crate::finding::Finding;
+use crate::judgement::{Audit, Judgement, audit};
+use crate::{Ancestry, Laws, Merge, Subject};
+
+/// One step of a rebase.
+#[derive(Clone, Copy, Debug)]
+pub struct Pick {
+    /// The parent of the picked commit.
+    pub base: ObjectId,
+    /// The tree that it is picked onto, and its own.
+    pub trees: [ObjectId; 2],
+    /// What came of them.
+    pub result: ObjectId,
+}
+
+struct Rebase<'a> {
+    merge: &'a Merge<'a>,
+    task: &'a Task,
+    subject: Subject,
+    /// Git's outcome, and the commits that it made.
+    git: Option<(&'a Outcome, Vec<ObjectId>)>,
+}
+
+pub fn audit_picks(
+    merge: &Merge,
+    (task, after): (&Task, &Aftermath),
+    outcome: &Outcome,
+    git: Option<&Outcome>,
+    subject: Subject,
+) -> Result<Audit> {
+    let store = merge.store;
+    let Some(made) = made_in(store, task, after)? else {
+        return Ok(breach(Breach::ParentsWrong.at(b"theirs")));
+    };
+    let by_git = git.and_then(|git| git.aftermath.as_ref()).map(|it| made_in(store, task, it));
+    let rebase = Rebase { merge, task, subject, git: git.zip(by_git.transpose()?.flatten()) };
+    let open = Some(outcome).filter(|_| after.committed(task).is_none());
+    rebase.follow(&made, open)
+}
+
+/// The commits on top of ours, oldest first. `None` if they are no line that starts there.
+fn made_in(store: &Store, task: &Task, after: &Aftermath) -> Result<Option<Vec<ObjectId>>> {
+    let (mut made, mut tip) = (Vec::new(), after.committed(task).unwrap_or(after.state.head));
+    // A branch that has nothing of its own may stay where it is.
+    while tip != task.start.head && !(task.picks.is_empty() && tip == task.start.theirs) {
+        made.push(tip);
+        match store.commit(tip)?.parents[..] {
+            [parent] if made.len() <= 2 * task.picks.len() + 1 => tip = parent,
+            _ => return Ok(None),
+        }
+    }
+    made.reverse();
+    Ok(Some(made))
+}
+
+impl Rebase<'_> {
+    /// `open` is the result of the pick at which it stopped.
+    fn follow(&self, mut made: &[ObjectId], open: Option<&Outcome>) -> Result<Audit> {
+        let store = self.merge.store;
+        let (mut all, mut onto) = (Audit::empty(), self.task.ours(store)?);
+        for (at, &pick) in self.task.picks.iter().enumerate() {
+            let skipped = || self.skipped(pick, onto);
+            let Some((&copy, rest)) = made.split_first() else {
+                let may_be_open = open.map(|it| self.stopped_at(pick, onto, it)).transpose()?;
+                match (may_be_open, skipped()?) {
+                    (Some(open), Some(_)) if is_wrong(&open) && at + 1 < self.task.picks.len() => {}
+                    (Some(open), _) => return Ok(all.and(open)),
+                    (None, Some(skipped)) => all = all.and(skipped),
+                    (None, None) => {
+                        all = all.and(breach(Breach::CommitLost.at(&subject(store, pick)?)))
+                    }
+                }
+                continue;
+            };
+            let tree = store.commit(copy)?.tree;
+            let picked = self.picked(pick, onto, &Outcome::clean(tree))?;
+            let is_named = keeps_message(store, pick, copy)?;
+            // Messages may repeat, so a later commit can be the one that was copied.
+            let may_be_later = made.len() < self.task.picks.len() - at;
+            if (!is_named || is_wrong(&picked)) && may_be_later {
+                match skipped()? {
+                    Some(skipped) => {
+                        all = all.and(skipped);
+                        continue;
+                    }
+                    None if !is_named && is_wrong(&picked) => {
+                        all = all.and(breach(Breach::CommitLost.at(&subject(store, pick)?)));
+                        continue;
+                    }
+                    None => {}
+                }
+            }
+            all = all.and(picked).and(of_findings(altered(store, pick, copy)?, Laws::default()));
+            (made, onto) = (rest, tree);
+        }
+        let extra = made.iter().map(|it| Ok(Breach::CommitDoubled.at(&subject(store, *it)?)));
+        Ok(all.and(of_findings(extra.collect::<Result<_>>()?, Laws::default())))
+    }
+
+    /// An engine may also stop before a pick, as when an untracked file is in its way.
+    fn stopped_at(&self, pick: ObjectId, onto: ObjectId, open: &Outcome) -> Result<Audit> {
+        let is_before = open.view == ConflictView::NothingMerged
+            || open.conflicts.is_empty() && open.tree == onto;
+        if is_before { Ok(Audit::empty()) } else { self.picked(pick, onto, open) }
+    }
+
+    fn picked(&self, pick: ObjectId, onto: ObjectId, result: &Outcome) -> Result<Audit> {
+        let store = self.merge.store;
+        let [base, _] = self.task.step(store, pick)?;
+        let trees = [onto, store.commit(pick)?.tree];
+        let step = Merge {
+            ancestry: &Ancestry::from_base(store, base)?,
+            trees,
+            task: None,
+            ..*self.merge
+        };
+        let audit = audit(&step, result, self.by_git(pick, onto)?.as_ref(), self.subject)?;
+        let at_fault = is_wrong(&audit).then_some(Pick { base, trees, result: result.tree });
+        Ok(Audit { at_fault, ..audit })
+    }
+
+    /// Git's result for the same step, if it took that one.
+    fn by_git(&self, pick: ObjectId, onto: ObjectId) -> Result<Option<Outcome>> {
+        let (store, Some((outcome, made))) = (self.merge.store, &self.git) else { return Ok(None) };
+        let mut tree = self.task.ours(store)?;
+        for copy in made {
+            let before = std::mem::replace(&mut tree, store.commit(*copy)?.tree);
+            if before == onto && keeps_message(store, pick, *copy)? {
+                return Ok(Some(Outcome::clean(tree)));
+            }
+        }
+        Ok((tree == onto && !outcome.is_clean()).then(|| (*outcome).clone()))
+    }
+
+    /// `None` if the commit may not be left out.
+    fn skipped(&self, pick: ObjectId, onto: ObjectId) -> Result<Option<Audit>> {
+        let (store, start) = (self.merge.store, &self.task.start);
+        let as_empty = self.picked(pick, onto, &Outcome::clean(onto))?;
+        if !is_wrong(&as_empty) {
+            return Ok(Some(as_empty));
+        }
+        let change = change_of(store, pick)?;
+        // What the branch makes a second time, it had taken back in between.
+        for earlier in self.task.picks.iter().take_while(|it| **it != pick) {
+            if change_of(store, *earlier)? == change {
+                return Ok(None);
+            }
+        }
+        for upstream in CommitGraph::default().fork(store, start.theirs, start.head)?.theirs {
+            let then = store.commit(upstream)?.tree;
+            // The same lines in another place are another change.
+            if change_of(store, upstream)? == change
+                && !is_wrong(&self.picked(pick, then, &Outcome::clean(then))?)
+            {
+                let allowances =
+                    vec![Allowance { path: subject(store, pick)?, rule: Rule::AlreadyUpstream }];
+                let judgement = Judgement::Explained { reading: Vec::new(), allowances };
+                return Ok(Some(Audit::of(judgement, Laws::default())));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// At each path, a new mode, and how many more there are of each line.
+type Change = BTreeMap<BString, (Option<[Option<Mode>; 2]>, BTreeMap<BString, isize>)>;
+
+fn change_of(store: &Store, commit: ObjectId) -> Result<Change> {
+    let [parent] = store.commit(commit)?.parents[..] else { return Ok(Change::new()) };
+    let mut change = Change::new();
+    for at in store.differences(&store.trees_of([parent, commit])?)? {
+        let mut lines = BTreeMap::new();
+        for (entry, sign) in at.entries.iter().zip([-1, 1]) {
+            let text = entry.map_or(Ok(Default::default()), |it| store.content(it))?;
+            text.lines_with_terminator()
+                .for_each(|it| *lines.entry(it.into()).or_default() += sign);
+        }
+        lines.retain(|_, more| *more != 0);
+        let modes = [0, 1].map(|side| at.entries[side].map(|it| it.mode));
+        change.insert(at.path, ((modes[0] != modes[1]).then_some(modes), lines));
+    }
+    Ok(change)
+}
+
+fn is_wrong(audit: &Audit) -> bool {
+    matches!(audit.judgement, Judgement::Violated(_))
+}
+
+fn breach(finding: Finding) -> Audit {
+    of_findings(vec![finding], Laws::default())
+}
