@@ -7,7 +7,7 @@ use mergeproof_core::{
 
 use super::breach::Part;
 use super::{Breach, Work};
-use crate::finding::Finding;
+use crate::finding::{Finding, Flaw};
 
 pub fn check(work: &Work, after: &Aftermath, outcome: &Outcome) -> Result<Vec<Finding>> {
     let (task, state) = (work.task, &after.state);
@@ -20,14 +20,7 @@ pub fn check(work: &Work, after: &Aftermath, outcome: &Outcome) -> Result<Vec<Fi
     findings
         .extend((!outcome.is_clean() && !is_stash_kept).then(|| Breach::StashLost.at(b"stash")));
     if let Some(aborted) = &after.aborted {
-        // Git goes back to the branch that it was to rebase.
-        let is_on_theirs = task.operation == Operation::Rebase
-            && [aborted.head, aborted.theirs] == [task.start.theirs; 2]
-            && work.stale_in(aborted)?.is_empty()
-            && aborted.stages.is_empty();
-        findings.extend(
-            work.changes_in(aborted, Breach::AbortChanged)?.into_iter().filter(|_| !is_on_theirs),
-        );
+        findings.extend(work.changed_by_abort(aborted)?);
     }
     for state in [state].into_iter().chain(&after.aborted) {
         findings.extend(state.locks.iter().map(|it| Breach::LockLeft.at(it)));
@@ -40,6 +33,24 @@ impl Work<'_> {
     /// What a refusal or a failure should have left alone.
     pub fn changed_by_refusal(&self, state: &State) -> Result<Vec<Finding>> {
         self.changes_in(state, Breach::RefusalChanged)
+    }
+
+    /// A rebase may also go back to the branch that it was to rebase, as Git's does.
+    fn changed_by_abort(&self, state: &State) -> Result<Vec<Finding>> {
+        let theirs = self.task.start.theirs;
+        if self.task.operation != Operation::Rebase || [state.head, state.theirs] != [theirs; 2] {
+            return self.changes_in(state, Breach::AbortChanged);
+        }
+        let part = |it: &Finding| {
+            if it.flaw == Flaw::Of(Breach::FileStale) { Part::File } else { Part::Index }
+        };
+        let stale = self
+            .stale_in(state)?
+            .into_iter()
+            .map(|it| Breach::AbortChanged(part(&it)).at(&it.path));
+        Ok(stale
+            .chain(state.stages.keys().map(|it| Breach::AbortChanged(Part::Index).at(it)))
+            .collect())
     }
 
     /// How `state` differs from the start.

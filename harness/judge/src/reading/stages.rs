@@ -46,7 +46,10 @@ pub fn check(table: &Table, moves: &Moves, part: Part, places: &[usize]) -> Resu
         for namer in namers {
             let baseless = staged.clone().filter(|(_, it)| it.base.is_none());
             for (place, merged) in baseless.filter_map(|(at, it)| Some((*at, stage(*it, namer)?))) {
-                if own == base || !part.file.entries(table).contains(&Some(merged)) {
+                if own == base
+                    || own == Some(merged)
+                    || !part.file.entries(table).contains(&Some(merged))
+                {
                     held = held.or(|| file::check(table, part, place, Some(merged)))?;
                 }
             }
