@@ -11,11 +11,13 @@ from base64 import b64encode
 from importlib.metadata import version
 from typing import Any
 
+import dulwich.merge
 import merge3  # noqa: F401 - without it, dulwich would fail on every text merge
 from dulwich import porcelain
 from dulwich.errors import WorkingTreeModifiedError
 from dulwich.graph import find_merge_base
-from dulwich.merge import MergeConflictInfo, Merger, recursive_merge
+from dulwich.index import InvalidPathError
+from dulwich.merge import Merger, recursive_merge
 from dulwich.object_store import MemoryObjectStore, OverlayObjectStore
 from dulwich.objects import Commit
 from dulwich.repo import Repo
@@ -26,10 +28,10 @@ OPERATIONS = ["worktree", "cherry_pick", "revert", "rebase", "stash_pop"]
 # Most of its commands tell a conflict from a failure only in words.
 CONFLICTS = re.compile(r"Conflicts (?:in|while reverting): (.*)")
 # How it says that something of the user's is in its way.
-REFUSALS = (WorkingTreeModifiedError, porcelain.InvalidPathError, OSError)
+REFUSALS = (WorkingTreeModifiedError, InvalidPathError, OSError)
 
 
-def stages(conflict: MergeConflictInfo) -> Message:
+def stages(conflict: "dulwich.merge.MergeConflictInfo") -> Message:
     """Say what `dulwich merge` puts in the index for a conflict."""
     sides = {
         "base": conflict.ancestor,
@@ -116,6 +118,8 @@ def main() -> None:
     sys.stdin.readline()
     welcome = {"protocol": 1, "name": "dulwich", "version": version("dulwich")}
     capabilities = dict.fromkeys(OPERATIONS, True)
+    # Older releases give a conflict's stages only to the index of a checkout.
+    capabilities["needs_checkout"] = not hasattr(dulwich.merge, "MergeConflictInfo")
     print(json.dumps({**welcome, "capabilities": capabilities}), flush=True)
     for line in sys.stdin.buffer:
         request = json.loads(line)

@@ -9,16 +9,29 @@ use serde_json::Value;
 use crate::support::{checkout, finish, mergeproof};
 use crate::{needing, program};
 
+const DULWICH: &str = "dulwich_adapter.py";
+
+/// The `--engine` value of a file in `adapters`.
+fn adapter(interpreter: &str, file: &str) -> Result<String, String> {
+    let file = checkout().join("adapters").join(file).display().to_string();
+    program(interpreter).map(|_| format!("exec:{interpreter} {}", shlex::try_quote(&file).unwrap()))
+}
+
+fn isomorphic_git() -> Result<String, String> {
+    match checkout().join("adapters/isomorphic-git/node_modules").exists() {
+        true => adapter("node", "isomorphic-git/adapter.mjs"),
+        false => Err("run `npm install` in adapters/isomorphic-git".into()),
+    }
+}
+
 /// Each engine's name, and its `--engine` value if it is installed.
 fn engines() -> [(&'static str, Result<String, String>); 4] {
-    let adapter = checkout().join("adapters/dulwich_adapter.py").display().to_string();
-    let adapter = shlex::try_quote(&adapter).unwrap();
     let diff3 =
         "driver:diff3 -maE -L ours -L base -L theirs %A %O %B >%A.out; s=$?; mv %A.out %A; exit $s";
     [
         ("jj", program("jj").map(|_| "jj".to_owned())),
         ("git_new", program("git-new").map(|bin| format!("git:{bin}"))),
-        ("dulwich", program("dulwich-python").map(|_| format!("exec:dulwich-python {adapter}"))),
+        ("dulwich", adapter("dulwich-python", DULWICH)),
         ("diff3", program("diff3").map(|_| diff3.to_owned())),
     ]
 }
@@ -57,7 +70,27 @@ pub fn trials() -> Vec<Trial> {
             assert!(equal * 2 > rows.len(), "only {equal} of {} equal Git's", rows.len());
         }));
     }
+    let in_checkouts = [
+        ("jj", program("jj").map(|_| "jj".to_owned())),
+        ("dulwich", adapter("dulwich-python", DULWICH)),
+        ("isomorphic_git", isomorphic_git()),
+    ];
+    for (name, spec) in in_checkouts {
+        trials.push(needing(&format!("engines::{name}_picks_a_commit"), spec, |spec| {
+            let rows =
+                run(&spec, &["--only", "operations/cherry-pick/matrix/edit-top--edit-bottom"]);
+            assert_eq!(rows[0]["class"], "equal-to-git", "{}", rows[0]);
+        }));
+    }
+    let old_dulwich = adapter("dulwich-old-python", DULWICH);
     trials.extend([
+        needing("engines::dulwich_1_2_15_picks_over_unsaved_work", old_dulwich, |spec| {
+            let case = ["--only", "worktree/dulwich-cherry-pick-over-dirty"];
+            assert_all(&run(&spec, &case), "engine-wrong", "uncommitted_work_lost:plan");
+            let by_git = &run("git", &case)[0];
+            assert_eq!(by_git["class"], "equal-to-git");
+            assert!(by_git["engine_result"]["refused"].is_string(), "{by_git}");
+        }),
         needing("engines::jj_drops_a_line_that_both_bases_added", program("jj"), |_| {
             let rows = run("jj", &["--only", "field/criss-cross-same-line-then-edits"]);
             assert_all(&rows, "engine-wrong", "lost_change:dropped_line:deps");

@@ -31,8 +31,12 @@ fn includes_other(texts: &Texts, side: Side) -> bool {
             .hunks()
             .any(|it| !it.after.is_empty() && (it.before.start..=it.before.end).contains(&gap))
     };
-    // A diff may take either of two lines for the one that moved.
-    added.all(|(at, line)| !onward.is_removed(at) && !removed.contains(line))
+    // A diff may take either of two lines for the one that moved. That is harmless if only new
+    // lines come on top.
+    let old = HashSet::from_iter(&base);
+    let only_adds =
+        onward.count_removals() == 0 && more.clone().all(|(_, line)| !old.contains(line));
+    added.all(|(at, line)| !onward.is_removed(at) && (only_adds || !removed.contains(line)))
         && !more.any(|(_, line)| removed.contains(line))
         && !gaps.any(is_filled)
 }

@@ -192,6 +192,10 @@ fn both_in_one_side() {
         .by_syntax()
         .allows("f=a,new,B,", "both_in_one_side:f")
         .refuses("f=a,B,", "lost_change:silent_pick:f");
+    Example::new("f=m,a,b,c,", "f=a,b,C,m,", "f=a,b,new,C,m,")
+        .by_syntax()
+        .allows("f=a,b,new,C,m,", "both_in_one_side:f")
+        .refuses("f=a,b,C,m,", "lost_change:silent_pick:f");
     Example::new("f=a,b,", "f=a,", "f=a,B,")
         .by_syntax()
         .refuses("f=a,B,", "lost_change:silent_pick:f");
