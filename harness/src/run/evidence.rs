@@ -153,7 +153,8 @@ fn checkout_files(
     let (start, git) = (&fixture.task.start, ends[0].map(|(state, _)| state));
     let findings = judged.verdict.findings();
     let is_about_abort = findings.iter().any(|it| it.flaw.kind().code == FlawCode::AbortChanged);
-    let mut layers: Vec<(_, fn(&State) -> ObjectId, _)> =
+    type Layer = fn(&State) -> ObjectId;
+    let mut layers: Vec<(_, Layer, _)> =
         vec![("on disk", |it| it.files, state), ("staged", |it| it.index, state)];
     if let Some(aborted) = aborted.filter(|_| is_about_abort) {
         layers.insert(0, ("on disk after the abort", |it| it.files, aborted));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use mergeproof_core::{Error, Mode, ObjectId, Result, Store, Task, Unsaved, path};
 
-use super::builder::{Builder, Named};
+use super::builder::Builder;
 use super::format::{Problem, WorktreeSpec};
 use super::{CommitSpec, Edit, MergeSpec, Scenario};
 use crate::case::Sides;
@@ -13,11 +13,7 @@ use crate::case::Sides;
 const EPOCH: i64 = 1_700_000_000;
 
 impl Scenario {
-    /// Writes every commit to `store`, and returns their ids by name.
-    pub fn compile(&self, store: &Store) -> Result<Named> {
-        Ok(self.commits_in(store)?.named)
-    }
-
+    /// Writes every commit to `store`, and the unsaved work of `merge`.
     pub fn build(&self, store: &Store, merge: &MergeSpec) -> Result<Sides> {
         let mut builder = self.commits_in(store)?;
         let sides = builder.sides(merge)?;

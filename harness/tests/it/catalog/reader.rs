@@ -258,7 +258,9 @@ proptest! {
         *at.get_mut(&mut words) = new;
         let damaged = words.join(" ");
         match parse(&damaged) {
-            Ok(scenario) => drop(scenario.compile(&Store::in_memory(HashKind::Sha1))),
+            Ok(scenario) => {
+for merge in &scenario.merges { drop(scenario.build(&Store::in_memory(HashKind::Sha1), merge)); }
+}
             Err(error) => prop_assert!(error.to_string().starts_with("s.toml:"), "{error}"),
         }
     }

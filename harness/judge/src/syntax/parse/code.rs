@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tree_sitter::{Node as Syntax, Parser};
 
-use super::grammars::{Grammar, Statements};
+use super::grammars::{Grammar, Separator};
 use crate::finding::Flaw;
 use crate::syntax::node::{Content, DEEPEST, Node, Role, Tree, digest};
 use crate::syntax::tokens::respaced;
@@ -35,7 +35,7 @@ impl Reader<'_> {
 
     fn node(&self, syntax: Syntax, depth: usize) -> Result<Node, Flaw> {
         let (kind, text) = (syntax.kind(), self.text(syntax));
-        let is_block = self.grammar.statements == Statements::ByIndentation && kind == "block";
+        let is_block = self.grammar.separator == Separator::Indentation && kind == "block";
         if (is_block || kind == "module" && depth == 0) && !is_aligned(syntax) {
             return Err(Flaw::SyntaxBroken);
         }
@@ -68,7 +68,7 @@ impl Reader<'_> {
             children.extend(
                 self.hidden(std::mem::replace(&mut end, syntax.end_byte()), syntax.start_byte()),
             );
-            let is_optional = self.grammar.statements != Statements::BySemicolon
+            let is_optional = self.grammar.separator != Separator::Semicolon
                 && syntax.kind() == ";"
                 && !parent.kind().starts_with("for");
             let is_optional = is_optional || syntax.kind() == "|" && parent.kind() == UNION;
@@ -96,7 +96,7 @@ impl Reader<'_> {
                 (node.role, node.name) = (role, self.name(syntax).map(digest));
             }
             children.push(Rc::new(node));
-            if self.grammar.statements != Statements::BySemicolon
+            if self.grammar.separator != Separator::Semicolon
                 && ["statement", "declaration"].iter().any(|it| syntax.kind().ends_with(it))
             {
                 children.push(Node::separator(";"));

@@ -7,7 +7,7 @@ use crate::syntax::node::Role;
 pub struct Grammar {
     endings: &'static str,
     pub language: fn() -> Language,
-    pub statements: Statements,
+    pub separator: Separator,
     /// The kinds of node that a formatter may sort.
     imports: &'static str,
     /// The kinds of node whose order does not matter, wherever they stand.
@@ -18,12 +18,12 @@ pub struct Grammar {
 
 /// What ends a statement.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Statements {
-    BySemicolon,
+pub enum Separator {
+    Semicolon,
     /// A semicolon is optional.
-    ByLine,
+    Line,
     /// The same, and blocks are indented.
-    ByIndentation,
+    Indentation,
 }
 
 impl Grammar {
@@ -49,7 +49,7 @@ fn lists(names: &str, name: &str) -> bool {
 const JAVASCRIPT: Grammar = Grammar {
     endings: "js jsx mjs cjs",
     language: || tree_sitter_javascript::LANGUAGE.into(),
-    statements: Statements::ByLine,
+    separator: Separator::Line,
     imports: "import_statement",
     declarations: "export_statement function_declaration class_declaration \
         interface_declaration type_alias_declaration enum_declaration jsx_attribute",
@@ -61,7 +61,7 @@ static GRAMMARS: [Grammar; 8] = [
     Grammar {
         endings: "rs",
         language: || tree_sitter_rust::LANGUAGE.into(),
-        statements: Statements::BySemicolon,
+        separator: Separator::Semicolon,
         imports: "use_declaration",
         declarations: "function_item",
         sets: "source_file declaration_list use_list field_declaration_list enum_variant_list \
@@ -70,7 +70,7 @@ static GRAMMARS: [Grammar; 8] = [
     Grammar {
         endings: "py pyi",
         language: || tree_sitter_python::LANGUAGE.into(),
-        statements: Statements::ByIndentation,
+        separator: Separator::Indentation,
         imports: "import_statement import_from_statement",
         declarations: "function_definition class_definition \
             decorated_definition keyword_argument pair",
@@ -90,7 +90,7 @@ static GRAMMARS: [Grammar; 8] = [
     Grammar {
         endings: "java",
         language: || tree_sitter_java::LANGUAGE.into(),
-        statements: Statements::BySemicolon,
+        separator: Separator::Semicolon,
         imports: "import_declaration",
         declarations: "marker_annotation annotation",
         sets: "program class_body interface_body enum_body_declarations throws type_list \
@@ -99,7 +99,7 @@ static GRAMMARS: [Grammar; 8] = [
     Grammar {
         endings: "go",
         language: || tree_sitter_go::LANGUAGE.into(),
-        statements: Statements::ByLine,
+        separator: Separator::Line,
         imports: "import_spec",
         declarations: "keyed_element",
         sets: "source_file import_spec_list field_declaration_list interface_type",
@@ -107,7 +107,7 @@ static GRAMMARS: [Grammar; 8] = [
     Grammar {
         endings: "c h",
         language: || tree_sitter_c::LANGUAGE.into(),
-        statements: Statements::BySemicolon,
+        separator: Separator::Semicolon,
         imports: "",
         declarations: "function_definition preproc_include preproc_def",
         sets: "translation_unit field_declaration_list enumerator_list",
