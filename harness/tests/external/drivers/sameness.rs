@@ -9,7 +9,7 @@ use saphyr::{LoadableYamlNode, Yaml};
 use serde_json::Value;
 
 static HUNK: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n";
+    let pattern = r"(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?";
     Regex::new(pattern).unwrap()
 });
 /// White space, and a comma that ends a list.
