@@ -71,8 +71,8 @@ pub struct OperationInput<'a> {
     pub merge: MergeInput<'a>,
     /// What to do with theirs.
     pub operation: Operation,
-    /// The top of a work tree with a `.git`. The branch `ours` is checked out, and `theirs` is there.
-    /// For a stash, its newest entry is the one to pop.
+    /// The top of a work tree with a `.git`. The branch `ours` is checked out, and `theirs` is
+    /// there. For a stash, its newest entry is the one to pop.
     pub checkout: &'a Path,
 }
 

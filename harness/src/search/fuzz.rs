@@ -122,7 +122,11 @@ impl<'a> Fuzzer<'a> {
             // Past the cutoff a batch is empty at once, and the other threads' may still hold a
             // failure.
             in_order(length, self.jobs, Batching::Timed, work, |observations| {
-                observations.into_iter().for_each(|it| self.learn(it, &mut failures));
+                for mut observation in observations {
+                    // The last history may have one direction more than was asked for.
+                    observation.directions.truncate(total - self.progress.cases);
+                    self.learn(observation, &mut failures);
+                }
                 observer(self.progress, &self.groups)
             })?;
             self.shrink_all(failures, limit.cutoff, observer)?;
