@@ -146,6 +146,19 @@ mod code {
     }
 
     #[test]
+    fn a_comment_may_stand_above_or_below_a_decorator() {
+        Example([
+            "f.ts",
+            "class C {|f() {}|g() {}|}|",
+            "class C {|g() {}|// note|f() {}|}|",
+            "class C {|@d|f() {}|g() {}|}|",
+        ])
+        .allows("class C {|g() {}|// note|@d|f() {}|}|")
+        .allows("class C {|g() {}|@d|// note|f() {}|}|")
+        .refuses("class C {|@d|g() {}|// note|f() {}|}|", Flaw::Misplaced);
+    }
+
+    #[test]
     fn imports_may_be_sorted_and_unified() {
         Example(["f.rs", "use m;|", "use m;|use b;|use z;|", "use z;|use m;|use a;|"])
             .allows("use a;|use b;|use m;|use z;|")

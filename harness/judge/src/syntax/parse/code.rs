@@ -81,8 +81,13 @@ impl Reader<'_> {
                 continue;
             }
             let mut node = self.node(syntax, depth + 1)?;
-            if self.decorates(&all[at..]) || is_comment(syntax) && !decorations.is_empty() {
+            if self.decorates(&all[at..]) {
                 decorations.push(Rc::new(node));
+                continue;
+            }
+            // A plain comment reads the same above a declaration's decorations and among them.
+            if is_comment(syntax) && !decorations.is_empty() {
+                children.push(Rc::new(node));
                 continue;
             }
             if node.is_leaf() {
