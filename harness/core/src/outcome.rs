@@ -112,6 +112,11 @@ impl Outcome {
         self.conflicts.is_empty() && is_done
     }
 
+    /// The message with which the engine failed in a checkout.
+    pub fn failure(&self) -> Option<&str> {
+        self.aftermath.as_ref()?.ending.as_ref().err().map(String::as_str)
+    }
+
     /// The message with which the engine declined an operation.
     pub fn refusal(&self) -> Option<&str> {
         match &self.aftermath.as_ref()?.ending {

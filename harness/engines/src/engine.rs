@@ -220,13 +220,19 @@ pub struct Capabilities {
 impl Capabilities {
     /// Whether it can be asked this in a checkout.
     pub fn has(&self, operation: Operation) -> bool {
-        match operation {
-            Operation::Merge => self.worktree || self.needs_checkout,
-            Operation::CherryPick => self.cherry_pick,
-            Operation::Revert => self.revert,
-            Operation::Rebase => self.rebase,
-            Operation::StashPop => self.stash_pop,
-        }
+        self.lacks(operation).is_none()
+    }
+
+    /// The name of the capability that this needs, if it is missing.
+    pub fn lacks(&self, operation: Operation) -> Option<&'static str> {
+        let (name, is_there) = match operation {
+            Operation::Merge => ("worktree", self.worktree || self.needs_checkout),
+            Operation::CherryPick => ("cherry_pick", self.cherry_pick),
+            Operation::Revert => ("revert", self.revert),
+            Operation::Rebase => ("rebase", self.rebase),
+            Operation::StashPop => ("stash_pop", self.stash_pop),
+        };
+        (!is_there).then_some(name)
     }
 }
 

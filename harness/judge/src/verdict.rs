@@ -132,8 +132,8 @@ impl Merge<'_> {
                 ..audit.laws
             },
         };
-        if let Some(Err(cause)) = outcome.aftermath.as_ref().map(|it| &it.ending) {
-            verdict.convict(Reason::EngineError(cause.clone()));
+        if let Some(cause) = outcome.failure() {
+            verdict.convict(Reason::EngineError(cause.to_owned()));
             (verdict.laws.false_conflict, verdict.laws.missed_conflict) = (None, None);
         }
         match &audit.judgement {

@@ -213,10 +213,8 @@ impl Executor {
                 verdict.laws.idempotent = attempt.trace.idempotent;
             }
             // The checkout that it left has been judged, and is no result.
-            if let Ok(Outcome { aftermath: Some(after), .. }) = &attempt.result
-                && let Err(cause) = &after.ending
-            {
-                attempt.result = Err(Failure::Engine(cause.clone()));
+            if let Some(cause) = attempt.result.as_ref().ok().and_then(Outcome::failure) {
+                attempt.result = Err(Failure::Engine(cause.to_owned()));
             }
             trial.judged.push(Judged { attempt, verdict });
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mergeproof_core::{Commit, Failure, ObjectId, Outcome, Repo, Result, Store};
+use mergeproof_core::{Commit, Failure, ObjectId, Repo, Result, Store};
 use mergeproof_engines::{Attempt, MergeInput};
 use mergeproof_judge::{Class, Reason, SecondMerge};
 
@@ -37,8 +37,8 @@ pub(super) fn check_idempotence(
     for ((at, tree), second) in firsts.into_iter().zip(seconds) {
         let verdict = &mut trials[at].judged[engine].verdict;
         let broken = match second.result {
-            Ok(Outcome { aftermath: Some(ref after), .. }) if let Err(cause) = &after.ending => {
-                Some(SecondMerge::Failed(cause.clone()))
+            Ok(ref outcome) if let Some(cause) = outcome.failure() => {
+                Some(SecondMerge::Failed(cause.to_owned()))
             }
             Ok(outcome) if outcome.tree != tree => Some(SecondMerge::Changed),
             Ok(outcome) => (!outcome.is_clean()).then_some(SecondMerge::Conflicted),

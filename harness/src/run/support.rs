@@ -1,6 +1,6 @@
 //! Which cases an engine can be asked at all.
 
-use mergeproof_core::{HashKind, Mode, Operation, Result, Store};
+use mergeproof_core::{HashKind, Mode, Result, Store};
 use mergeproof_engines::Capabilities;
 
 use super::Fixture;
@@ -36,14 +36,8 @@ pub fn unsupported(
         ("whitespace", can.whitespace, options.whitespace.is_some()),
     ];
     let (task, in_checkout) = (&fixture.task, case.operation.is_some() || can.needs_checkout);
-    Ok(if in_checkout && !can.has(task.operation) {
-        Some(match task.operation {
-            Operation::Merge => "worktree",
-            Operation::CherryPick => "cherry_pick",
-            Operation::Revert => "revert",
-            Operation::Rebase => "rebase",
-            Operation::StashPop => "stash_pop",
-        })
+    Ok(if in_checkout && let Some(name) = can.lacks(task.operation) {
+        Some(name)
     } else if in_checkout && !can.index && task.start.index != store.commit(task.start.head)?.tree {
         Some("index")
     } else if in_checkout && fixture.merge(store).converts_files()? {

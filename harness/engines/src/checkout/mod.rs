@@ -5,12 +5,13 @@ mod index;
 mod links;
 mod refs;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use mergeproof_core::{
-    Aftermath, BString, Ending, Failure, IoContext, Mode, Outcome, Result, State, Store, Task,
-    Trace,
+    Aftermath, BString, Ending, Failure, Files, IoContext, Mode, Outcome, Result, State, Store,
+    Task, Trace,
 };
 use tempfile::TempDir;
 
@@ -28,7 +29,7 @@ pub struct Checkout<'a> {
     sandbox: TempDir,
     work: PathBuf,
     /// What lay around the work tree at the start.
-    surroundings: mergeproof_core::Files,
+    surroundings: Files,
 }
 
 /// Has `engine` carry out the task, and abort it if it stops.
@@ -41,7 +42,8 @@ pub fn perform(
     let checkout = Checkout::create(input, task)?;
     let mut after = checkout.aftermath(engine.operate(&checkout.input(), trace))?;
     if matches!(after.ending, Ok(Ending::Stopped(_))) {
-        after.aborted = checkout.after_abort(|| engine.abort(&checkout.input(), trace))?;
+        after.aborted =
+            checkout.after_abort(&after.state, || engine.abort(&checkout.input(), trace))?;
     }
     Ok(after.into_outcome(input.repo.store(), task, &input.labels())?)
 }
@@ -81,15 +83,16 @@ impl<'a> Checkout<'a> {
     /// `None` if the engine has no abort, or declines it over unsaved work and changes nothing.
     pub fn after_abort(
         &self,
+        stopped: &State,
         abort: impl FnOnce() -> Result<(), Failure>,
     ) -> Result<Option<State>, Failure> {
-        let (start, stopped) = (&self.task.start, self.state()?);
+        let start = &self.task.start;
         let has_work =
             [start.index, start.files] != [self.input.repo.store().commit(start.head)?.tree; 2];
         match abort() {
             Ok(()) => self.state().map(Some),
             Err(Failure::Engine(_)) => {
-                Ok(Some(self.state()?).filter(|it| *it != stopped || !has_work))
+                Ok(Some(self.state()?).filter(|it| it != stopped || !has_work))
             }
             Err(Failure::Unsupported(_)) => Ok(None),
             Err(other) => Err(other),
@@ -119,8 +122,8 @@ impl<'a> Checkout<'a> {
         let [head, theirs] = ["HEAD", "refs/heads/theirs"].map(|name| refs::resolve(&git, name));
         let locks = ["index.lock", "HEAD.lock", "refs/heads/ours.lock", "refs/heads/theirs.lock"];
         let locks = locks.into_iter().filter(|name| git.join(name).exists()).map(BString::from);
-        let around = [&self.surroundings, &self.surroundings()?].map(|it| store.write_tree(it));
-        let [before, now] = around;
+        let [before, now] = [&self.surroundings, &self.surroundings()?];
+        let escaped = before.keys().chain(now.keys()).filter(|it| before.get(*it) != now.get(*it));
         let state = State {
             head: head?,
             theirs: theirs?,
@@ -129,19 +132,17 @@ impl<'a> Checkout<'a> {
             files: store.write_tree(&on_disk)?,
             stash: refs::stash(&git)?,
             locks: locks.collect(),
-            escaped: store.changes(before?, now?)?.into_keys().collect(),
+            escaped: Vec::from_iter(BTreeSet::from_iter(escaped.cloned())),
         };
         store.trees_of([state.head, state.theirs])?;
         Ok(state)
     }
 
-    fn surroundings(&self) -> Result<mergeproof_core::Files> {
+    fn surroundings(&self) -> Result<Files> {
         let (store, root) = (self.input.repo.store(), self.sandbox.path());
         let work = self.work.strip_prefix(root).expect("it was joined to it");
         let outside = files::read(store, root, work)?.into_iter();
-        let mut all = mergeproof_core::Files::from_iter(
-            outside.map(|(name, it)| (prefixed(b"beside", &name), it)),
-        );
+        let mut all = Files::from_iter(outside.map(|(name, it)| (prefixed(b"beside", &name), it)));
         for folder in
             GUARDED.into_iter().filter(|it| fs::exists(self.work.join(it)).unwrap_or(true))
         {

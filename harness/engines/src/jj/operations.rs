@@ -48,11 +48,12 @@ pub fn perform(jj: &Jj, input: &MergeInput, task: &Task) -> Result<Outcome, Fail
         }
     };
     let mut after = checkout.aftermath(stages.as_ref().map(conflicts).map_err(Failure::clone))?;
+    let stopped = after.state.clone();
     after.state.stash = session.commits("heads(all()) ~ @")?;
     if let Some(stages) = stages.ok().filter(|it| !it.is_empty()) {
         show_as_git_would(input, task, &mut after, stages)?;
-        after.aborted =
-            checkout.after_abort(|| session.run(&["op", "restore", &before]).map(drop))?;
+        after.aborted = checkout
+            .after_abort(&stopped, || session.run(&["op", "restore", &before]).map(drop))?;
     }
     let settled = Some(&mut after.state).filter(|it| it.stages.is_empty());
     for state in settled.into_iter().chain(&mut after.aborted) {

@@ -1,5 +1,6 @@
 //! A rebase, commit by commit: each is picked once, unless its change is there already.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use bstr::{BString, ByteSlice};
@@ -29,8 +30,18 @@ struct Rebase<'a> {
     merge: &'a Merge<'a>,
     task: &'a Task,
     subject: Subject,
-    /// Git's outcome, and the commits that it made.
-    git: Option<(&'a Outcome, Vec<ObjectId>)>,
+    git: Option<&'a Outcome>,
+    /// By the tree that Git picked onto, the commits that it made of that. `None` is where it ended.
+    steps_of_git: BTreeMap<ObjectId, Vec<Option<ObjectId>>>,
+    /// Read when the first commit is missing.
+    changes: OnceCell<Changes>,
+}
+
+/// The commits that make each change.
+#[derive(Default)]
+struct Changes {
+    first_pick: BTreeMap<Change, ObjectId>,
+    upstream: BTreeMap<Change, Vec<ObjectId>>,
 }
 
 pub fn audit_picks(
@@ -45,7 +56,15 @@ pub fn audit_picks(
         return Ok(breach(Breach::ParentsWrong.at(b"theirs")));
     };
     let by_git = git.and_then(|git| git.aftermath.as_ref()).map(|it| made_in(store, task, it));
-    let rebase = Rebase { merge, task, subject, git: git.zip(by_git.transpose()?.flatten()) };
+    let (mut steps_of_git, mut onto) = (BTreeMap::<_, Vec<_>>::new(), task.ours(store)?);
+    if let Some(copies) = by_git.transpose()?.flatten() {
+        for copy in copies {
+            steps_of_git.entry(onto).or_default().push(Some(copy));
+            onto = store.commit(copy)?.tree;
+        }
+        steps_of_git.entry(onto).or_default().push(None);
+    }
+    let rebase = Rebase { merge, task, subject, git, steps_of_git, changes: OnceCell::new() };
     let open = Some(outcome).filter(|_| after.committed(task).is_none());
     rebase.follow(&made, open)
 }
@@ -133,37 +152,51 @@ impl Rebase<'_> {
 
     /// Git's result for the same step, if it took that one.
     fn by_git(&self, pick: ObjectId, onto: ObjectId) -> Result<Option<Outcome>> {
-        let (store, Some((outcome, made))) = (self.merge.store, &self.git) else { return Ok(None) };
-        let mut tree = self.task.ours(store)?;
-        for copy in made {
-            let before = std::mem::replace(&mut tree, store.commit(*copy)?.tree);
-            if before == onto && keeps_message(store, pick, *copy)? {
-                return Ok(Some(Outcome::clean(tree)));
+        let store = self.merge.store;
+        for step in self.steps_of_git.get(&onto).into_iter().flatten() {
+            let Some(copy) = *step else {
+                return Ok(self.git.filter(|it| !it.is_clean()).cloned());
+            };
+            if keeps_message(store, pick, copy)? {
+                return Ok(Some(Outcome::clean(store.commit(copy)?.tree)));
             }
         }
-        Ok((tree == onto && !outcome.is_clean()).then(|| (*outcome).clone()))
+        Ok(None)
+    }
+
+    fn changes(&self) -> Result<&Changes> {
+        if let Some(changes) = self.changes.get() {
+            return Ok(changes);
+        }
+        let (store, start, mut all) = (self.merge.store, &self.task.start, Changes::default());
+        for &pick in &self.task.picks {
+            all.first_pick.entry(change_of(store, pick)?).or_insert(pick);
+        }
+        for commit in CommitGraph::default().fork(store, start.theirs, start.head)?.theirs {
+            let change = change_of(store, commit)?;
+            if all.first_pick.contains_key(&change) {
+                all.upstream.entry(change).or_default().push(commit);
+            }
+        }
+        Ok(self.changes.get_or_init(|| all))
     }
 
     /// `None` if the commit may not be left out.
     fn skipped(&self, pick: ObjectId, onto: ObjectId) -> Result<Option<Audit>> {
-        let (store, start) = (self.merge.store, &self.task.start);
+        let store = self.merge.store;
         let as_empty = self.picked(pick, onto, &Outcome::clean(onto))?;
         if !is_wrong(&as_empty) {
             return Ok(Some(as_empty));
         }
-        let change = change_of(store, pick)?;
+        let (change, changes) = (change_of(store, pick)?, self.changes()?);
         // What the branch makes a second time, it had taken back in between.
-        for earlier in self.task.picks.iter().take_while(|it| **it != pick) {
-            if change_of(store, *earlier)? == change {
-                return Ok(None);
-            }
+        if changes.first_pick[&change] != pick {
+            return Ok(None);
         }
-        for upstream in CommitGraph::default().fork(store, start.theirs, start.head)?.theirs {
-            let then = store.commit(upstream)?.tree;
+        for upstream in changes.upstream.get(&change).into_iter().flatten() {
+            let then = store.commit(*upstream)?.tree;
             // The same lines in another place are another change.
-            if change_of(store, upstream)? == change
-                && !is_wrong(&self.picked(pick, then, &Outcome::clean(then))?)
-            {
+            if !is_wrong(&self.picked(pick, then, &Outcome::clean(then))?) {
                 let allowances =
                     vec![Allowance { path: subject(store, pick)?, rule: Rule::AlreadyUpstream }];
                 let judgement = Judgement::Explained { reading: Vec::new(), allowances };

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use super::merging::Versions;
 use super::node::Node;
-use super::parse::Language;
+use super::parse::{Language, Repeats};
 use super::settled::Settled;
 use super::tokens::{self, Layout};
 use super::{is_merge, parsed_inputs, sorting};
@@ -32,7 +32,7 @@ pub fn check_conflicted(path: &[u8], texts: &Texts, labels: &[String; 2]) -> Opt
     let (parsed, layout) = (parsed_inputs(path, texts), Layout::of(path));
     let holds = Ruling::by(if parsed.is_some() { Rule::MergedBySyntax } else { Rule::LaidOutAnew });
     let of_side = |markup: &Markup, side: Side, result: &[u8]| {
-        let tree = parsed.as_ref().map(|(language, inputs)| (inputs, language.parse(result)));
+        let tree = parsed.as_ref().map(|(parse, inputs)| (inputs, parse(result)));
         let settled = Settled { texts: Texts { result, ..*texts }, side, layout };
         match tree {
             Some((inputs, Ok(tree))) if is_merge(inputs, &tree, Some(side)) => Ruling::STRICTLY,
@@ -81,7 +81,7 @@ fn without_notes(texts: &Texts, settled: &[u8]) -> Vec<u8> {
 
 /// A file that still parses, with the markers as its strings, as in a notebook's cell.
 fn in_own_notation(path: &[u8], texts: &Texts) -> Option<Ruling> {
-    Language::of(path)?.parse(texts.result).ok()?;
+    Language::of(path)?.parse(texts.result, Repeats::CountOnce).ok()?;
     markers::any_new(&texts.inputs(), texts.result).then_some(())?;
     let [base, ours, theirs, result] =
         texts.four().map(|text| HashSet::from_iter(tokens::without_spaces(text)));

@@ -23,7 +23,7 @@ mod tokens;
 pub use self::conflict::check_conflicted;
 use self::merging::{Checker, Versions};
 use self::node::Tree;
-use self::parse::Language;
+use self::parse::{Language, Repeats};
 use crate::allowance::Rule;
 use crate::finding::{Flaw, Side};
 use crate::ruling::Ruling;
@@ -31,10 +31,10 @@ use crate::text::{self, Texts};
 
 /// For a result that is reported as clean.
 pub fn check_clean(path: &[u8], texts: &Texts) -> Ruling {
-    let Some((language, inputs)) = parsed_inputs(path, texts) else {
+    let Some((parse, inputs)) = parsed_inputs(path, texts) else {
         return check_tokens(path, texts);
     };
-    let result = match language.parse(texts.result) {
+    let result = match parse(texts.result) {
         Ok(result) => result,
         Err(flaw) => return flaw.into(),
     };
@@ -57,19 +57,30 @@ pub fn check_clean(path: &[u8], texts: &Texts) -> Ruling {
 
 /// Whether the inputs parse and the result does not.
 pub fn breaks(path: &[u8], texts: &Texts) -> bool {
-    has_syntax_error(path, texts.result) && parsed_inputs(path, texts).is_some()
+    has_syntax_error(path, texts.result)
+        && parsed_inputs(path, texts).is_some_and(|(parse, _)| parse(texts.result).is_err())
 }
 
 /// Whether a file in a language that the judge reads does not parse.
 pub fn has_syntax_error(path: &[u8], text: &[u8]) -> bool {
-    Language::of(path).is_some_and(|language| language.parse(text).is_err())
+    Language::of(path).is_some_and(|language| language.parse(text, Repeats::AreFlaws).is_err())
 }
 
-fn parsed_inputs(path: &[u8], texts: &Texts) -> Option<(Language, Versions)> {
+/// The inputs, and how to read a result as they were read.
+fn parsed_inputs(
+    path: &[u8],
+    texts: &Texts,
+) -> Option<(impl Fn(&[u8]) -> Result<Tree, Flaw> + use<>, Versions)> {
     let language = Language::of(path)?;
-    let base = (!texts.base.is_empty()).then(|| language.parse(texts.base)).transpose().ok()?;
-    let [ours, theirs] = texts.sides.map(|text| language.parse(text).ok());
-    Some((language, Versions { base, sides: [ours?, theirs?] }))
+    let read = |repeats| {
+        let parse = move |text: &[u8]| language.parse(text, repeats);
+        let base = (!texts.base.is_empty()).then(|| parse(texts.base)).transpose()?;
+        Ok((parse, Versions { base, sides: [parse(texts.sides[0])?, parse(texts.sides[1])?] }))
+    };
+    match read(Repeats::AreFlaws) {
+        Err(Flaw::KeyDoubled(_)) => read(Repeats::CountOnce).ok(),
+        read => read.ok(),
+    }
 }
 
 /// With a `winner`, the result is that side with any of the other's changes that do not collide.

@@ -64,6 +64,21 @@ fn a_key_that_both_sides_add_is_there_once() {
 }
 
 #[test]
+fn an_entry_that_the_inputs_repeat_may_be_kept_once() {
+    Example([
+        "f.json",
+        r#"{"k":0,"a":1,"k":0}"#,
+        r#"{"k":0,"a":2,"k":0}"#,
+        r#"{"k":0,"a":1,"k":0,"b":3}"#,
+    ])
+    .allows(r#"{"k":0,"a":2,"b":3}"#)
+    .allows(r#"{"k":0,"a":2,"k":0,"b":3}"#)
+    .refuses(r#"{"k":0,"a":2,"b":3,"k":9}"#, Flaw::KeyDoubled("k".into()));
+    let rivals = Example(["f.yml", "k: 0|a: 1|k: 9|", "k: 0|a: 2|k: 9|", "k: 0|a: 1|k: 9|b: 3|"]);
+    assert!(rivals.ruling("k: 0|a: 2|b: 3|").is_broken());
+}
+
+#[test]
 fn go_lists_its_modules_in_any_order_and_each_once() {
     Example(["go.mod", "a.io v1|b.io v1|", "a.io v2|b.io v1|", "a.io v1|b.io v3|"])
         .allows("b.io v3|a.io v2|");

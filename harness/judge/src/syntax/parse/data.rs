@@ -3,15 +3,18 @@
 use std::fmt;
 use std::rc::Rc;
 
+use bstr::BString;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use toml_parser::lexer::TokenKind;
 
 use crate::finding::Flaw;
-use crate::syntax::node::{Content, Node, Role, Tree};
+use crate::syntax::node::{Content, Node, Role, Tree, digest};
+
+const MAP: &str = "map";
 
 pub fn json(text: &str) -> Result<Tree, Flaw> {
     let Value(value) = serde_json::from_str(text).map_err(|_| Flaw::SyntaxBroken)?;
-    Ok(file(vec![value?], []))
+    Ok(file(vec![value], []))
 }
 
 pub fn toml(text: &str) -> Result<Tree, Flaw> {
@@ -19,7 +22,7 @@ pub fn toml(text: &str) -> Result<Tree, Flaw> {
     let comments =
         toml_parser::Source::new(text).lex().filter(|it| it.kind() == TokenKind::Comment);
     let comments = comments.map(|it| text[it.span().start()..it.span().end()].to_owned());
-    Ok(file(vec![value?], comments))
+    Ok(file(vec![value], comments))
 }
 
 /// Keys may stand in any order, so a comment has no place to keep.
@@ -43,7 +46,7 @@ pub fn scalar(value: impl fmt::Display) -> Node {
     Node::new("scalar", Content::Token(value.to_string().into()))
 }
 
-pub fn map(pairs: Vec<(Node, Node)>) -> Result<Node, Flaw> {
+pub fn map(pairs: Vec<(Node, Node)>) -> Node {
     let entry = |(key, value): (Node, Node)| Node {
         role: Role::Unordered,
         name: Some(key.hash),
@@ -51,10 +54,28 @@ pub fn map(pairs: Vec<(Node, Node)>) -> Result<Node, Flaw> {
     };
     let mut entries = Vec::from_iter(pairs.into_iter().map(entry));
     entries.sort_by_key(|it| it.name);
-    match entries.windows(2).find(|pair| pair[0].name == pair[1].name) {
-        Some(pair) => Err(Flaw::KeyDoubled(pair[0].children()[0].tokens().concat().into())),
-        None => Ok(group("map", entries)),
+    group(MAP, entries)
+}
+
+/// The first key that some map has twice.
+pub fn doubled_key(tree: &Node) -> Option<BString> {
+    let kind = digest(MAP);
+    let mut neighbours =
+        tree.descendants().filter(|it| it.kind == kind).flat_map(|it| it.children().windows(2));
+    let pair = neighbours.find(|pair| pair[0].name == pair[1].name)?;
+    Some(pair[0].children()[0].tokens().concat().into())
+}
+
+/// With each entry that a map repeats, value and all, there once.
+pub fn without_repeats(tree: &Tree) -> Tree {
+    if tree.is_leaf() {
+        return tree.clone();
     }
+    let mut children = Vec::from_iter(tree.children().iter().map(without_repeats));
+    if tree.kind == digest(MAP) {
+        children.dedup_by_key(|it| it.hash);
+    }
+    Rc::new(tree.with_children(children))
 }
 
 /// Maps with a `name`, such as the packages of a lock file, are declarations.
@@ -71,7 +92,7 @@ pub fn list(items: Vec<Node>) -> Node {
 }
 
 /// The libraries' own values would keep one of two equal keys, and say nothing.
-struct Value(Result<Node, Flaw>);
+struct Value(Node);
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
@@ -89,27 +110,27 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value(Ok(scalar("null"))))
+        Ok(Value(scalar("null")))
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
-        Ok(Value(Ok(scalar(value))))
+        Ok(Value(scalar(value)))
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
-        Ok(Value(Ok(scalar(value))))
+        Ok(Value(scalar(value)))
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
-        Ok(Value(Ok(scalar(value))))
+        Ok(Value(scalar(value)))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
-        Ok(Value(Ok(scalar(value))))
+        Ok(Value(scalar(value)))
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Value, E> {
-        Ok(Value(Ok(string(value))))
+        Ok(Value(string(value)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
@@ -117,14 +138,14 @@ impl<'de> Visitor<'de> for AnyValue {
         while let Some(Value(item)) = input.next_element()? {
             items.push(item);
         }
-        Ok(Value(Result::from_iter(items).map(list)))
+        Ok(Value(list(items)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
         let mut pairs = Vec::new();
         while let Some((key, Value(value))) = input.next_entry::<String, _>()? {
-            pairs.push(value.map(|value| (string(&key), value)));
+            pairs.push((string(&key), value));
         }
-        Ok(Value(Result::from_iter(pairs).and_then(map)))
+        Ok(Value(map(pairs)))
     }
 }

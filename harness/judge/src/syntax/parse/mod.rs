@@ -30,6 +30,14 @@ pub enum Language {
     Code(&'static grammars::Grammar),
 }
 
+/// What to make of a map that has one key twice with the same value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Repeats {
+    AreFlaws,
+    /// For a file whose inputs have such a map already.
+    CountOnce,
+}
+
 impl Language {
     pub fn of(path: &[u8]) -> Option<Self> {
         Some(match (file_name(path).as_bytes(), &tokens::ending(path)[..]) {
@@ -50,7 +58,18 @@ impl Language {
     }
 
     /// The error is what would be wrong with a result that reads so.
-    pub fn parse(self, text: &[u8]) -> Result<Tree, Flaw> {
+    pub fn parse(self, text: &[u8], repeats: Repeats) -> Result<Tree, Flaw> {
+        let mut tree = self.read(text)?;
+        if !matches!(self, Self::Json | Self::Yaml) {
+            return Ok(tree);
+        }
+        if repeats == Repeats::CountOnce {
+            tree = data::without_repeats(&tree);
+        }
+        data::doubled_key(&tree).map_or(Ok(tree), |key| Err(Flaw::KeyDoubled(key)))
+    }
+
+    fn read(self, text: &[u8]) -> Result<Tree, Flaw> {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).replace("\r\n", "\n");
         let as_utf8 = || text.to_str().map_err(|_| Flaw::SyntaxBroken);
         match self {
@@ -109,7 +128,7 @@ mod tests {
             name in r"f\.(json|toml|yaml|rs|py|js|ts|java|go|c)|go\.(mod|sum)",
         ) {
             if let Some(language) = Language::of(name.as_bytes()) {
-                let hash = |text: &str| language.parse(text.as_bytes()).map(|tree| tree.hash);
+                let hash = |text: &str| language.parse(text.as_bytes(), Repeats::AreFlaws).map(|tree| tree.hash);
                 prop_assert_eq!(hash(&text), hash(&format!("\u{feff}{}", text.replace('\n', "\r\n"))));
             }
         }
@@ -119,7 +138,7 @@ mod tests {
             map in prop::collection::btree_map("[a-c#]{1,2}", prop::collection::vec("[a1 #:]{0,3}", 0..3), 0..4),
         ) {
             let text = serde_json::to_string_pretty(&map).unwrap();
-            let hash = |language: Language| language.parse(text.as_bytes()).unwrap().hash;
+            let hash = |language: Language| language.read(text.as_bytes()).unwrap().hash;
             prop_assert_eq!(hash(Language::Json), hash(Language::Yaml));
         }
     }

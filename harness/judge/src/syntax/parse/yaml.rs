@@ -38,7 +38,7 @@ pub fn parse(text: &str) -> Result<Tree, Flaw> {
                 let mut inner = std::mem::replace(&mut items, outer).into_iter();
                 let node = match event {
                     Event::SequenceEnd => list(inner.collect()),
-                    _ => map(std::iter::from_fn(|| inner.next().zip(inner.next())).collect())?,
+                    _ => map(std::iter::from_fn(|| inner.next().zip(inner.next())).collect()),
                 };
                 items.push(tagged(tag, node));
             }
