@@ -94,6 +94,8 @@ def operate(checkout: str, operation: str) -> Message:
     except REFUSALS as error:
         return {"refused": f"{type(error).__name__}: {error}"}
     except porcelain.Error as error:
+        if str(error) == "No common ancestor found":
+            return {"refused": str(error)}
         if not (named := CONFLICTS.match(str(error))):
             raise
         conflicts = [path.encode() for path in named[1].split(", ")]

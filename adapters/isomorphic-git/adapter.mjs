@@ -1,9 +1,10 @@
 // Puts isomorphic-git's commands behind mergeproof's exec protocol.
 //
 //   npm install --prefix adapters/isomorphic-git
-//   mergeproof run --engine 'exec:node adapters/isomorphic-git/adapter.mjs' --groups worktree
+//   mergeproof run --engine 'exec:node adapters/isomorphic-git/adapter.mjs'
 
 import fs from "node:fs";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import git from "isomorphic-git";
 
@@ -11,9 +12,11 @@ import git from "isomorphic-git";
  * @typedef {object} Request
  * @property {number} id
  * @property {string} repo
- * @property {string} checkout
- * @property {"merge" | "cherry-pick" | "stash-pop"} operation
+ * @property {boolean} reopen
+ * @property {string} ours
  * @property {string} theirs
+ * @property {string} [checkout]
+ * @property {"merge" | "cherry-pick" | "stash-pop"} [operation]
  * @property {boolean} [abort]
  */
 
@@ -24,26 +27,69 @@ const REFUSALS = [
 ];
 
 const capabilities = {
-  needs_checkout: true,
+  worktree: true,
   cherry_pick: true,
   stash_pop: true,
   attributes: false,
   several_merge_bases: false,
 };
 
+/** What it has read of the repository's packs. */
+let cache = {};
+
+/**
+ * It reads no alternates, so each borrowed file gets a link in the repository.
+ * @param {string} objects
+ */
+function linkBorrowed(objects, lender = objects) {
+  const list = join(lender, "info/alternates");
+  const lenders = fs.existsSync(list) ? fs.readFileSync(list, "utf8").split("\n") : [];
+  for (const next of lenders.filter(Boolean).map((line) => resolve(lender, line))) {
+    for (const folder of fs.readdirSync(next).filter((name) => /^(pack|..)$/.test(name))) {
+      fs.mkdirSync(join(objects, folder), { recursive: true });
+      for (const name of fs.readdirSync(join(next, folder))) {
+        const link = join(objects, folder, name);
+        if (!fs.existsSync(link)) fs.symlinkSync(join(next, folder, name), link);
+      }
+    }
+    linkBorrowed(objects, next);
+  }
+}
+
 /** @param {Request} request */
-async function run({ checkout: dir, operation, theirs, abort }) {
+async function merge({ repo: gitdir, ours, theirs }) {
+  const author = { name: "operator", email: "operator@example.invalid" };
+  const options = { ours, theirs, author, noUpdateBranch: true, allowUnrelatedHistories: true };
+  const { oid = ours } = await git.merge({ fs, gitdir, cache, ...options });
+  return { tree: (await git.readCommit({ fs, gitdir, cache, oid })).commit.tree };
+}
+
+/** @param {string} dir */
+async function mergeInCheckout(dir) {
+  const options = { fs, dir, theirs: "theirs", allowUnrelatedHistories: true };
+  // Its own `pull` makes these two calls. Only a second merge writes the conflicts out.
+  await git.merge(options).catch((error) => {
+    if (!(error instanceof git.Errors.MergeConflictError)) throw error;
+    return git.merge({ ...options, abortOnConflict: false });
+  });
+  await git.checkout({ fs, dir, ref: "ours" });
+}
+
+/**
+ * @param {string} dir
+ * @param {Request} request
+ */
+async function operate(dir, { operation, theirs, abort }) {
   if (abort) {
     await git.abortMerge({ fs, dir });
   } else if (operation === "merge") {
-    // Its own `pull` makes these two calls, since a merge alone leaves the files as they were.
-    await git.merge({ fs, dir, theirs: "theirs", abortOnConflict: false, allowUnrelatedHistories: true });
-    await git.checkout({ fs, dir, ref: "ours" });
+    await mergeInCheckout(dir);
   } else if (operation === "cherry-pick") {
     await git.cherryPick({ fs, dir, oid: theirs, abortOnConflict: false });
   } else {
     await git.stash({ fs, dir, op: "pop" });
   }
+  return { done: true };
 }
 
 /**
@@ -51,18 +97,19 @@ async function run({ checkout: dir, operation, theirs, abort }) {
  * @returns {Promise<object>}
  */
 async function answer(request) {
-  if (fs.existsSync(`${request.repo}/objects/info/alternates`)) {
-    return { unsupported: "borrowed_objects" };
+  if (request.reopen) {
+    cache = {};
+    linkBorrowed(join(request.repo, "objects"));
   }
   try {
-    await run(request);
-    return { done: true };
+    return await (request.checkout ? operate(request.checkout, request) : merge(request));
   } catch (error) {
     if (error instanceof git.Errors.MergeConflictError) {
-      return { stopped: true, conflicts: error.data.filepaths.map((path) => ({ path })) };
+      return { conflicts: error.data.filepaths.map((path) => ({ path })) };
     }
     const code = error instanceof Error && "code" in error ? String(error.code) : "";
-    return { [REFUSALS.includes(code) ? "refused" : "error"]: String(error) };
+    if (request.checkout && REFUSALS.includes(code)) return { refused: String(error) };
+    return code === "MergeNotSupportedError" ? { unsupported: "not_implemented" } : { error: String(error) };
   }
 }
 

@@ -55,29 +55,27 @@ impl Aftermath {
     ) -> Result<Outcome> {
         let (start, end) = (&task.start, &self.state);
         end.stages.keys().for_each(|path| _ = conflicts.entry(path.clone()).or_default());
-        let parent = store.commit(start.theirs)?.parents.first().copied();
-        let trees = [
-            task.ours(store)?,
-            start.index,
-            start.files,
-            end.index,
-            end.files,
-            store.commit(start.theirs)?.tree,
-            store.commit(parent.unwrap_or(start.theirs))?.tree,
-        ];
+        let [base, theirs] = task.last_step(store)?;
+        let trees =
+            [task.ours(store)?, start.index, start.files, end.index, end.files, theirs, base];
         let (mut changes, mut names) = (Changes::new(), BTreeMap::new());
         for Difference { path, entries } in store.differences(&trees)? {
             let &[ours, staged, before, index, now, theirs, base] = &entries[..] else {
                 unreachable!("one for each tree")
             };
             // A stash leaves its result only on disk, where the user may have had the same.
-            let is_overwritten = task.operation == Operation::StashPop
-                && (now != before || now == theirs && theirs != base);
+            let is_theirs = now == theirs && theirs != base && (ours.is_some() || base.is_none());
+            let is_overwritten =
+                task.operation == Operation::StashPop && (now != before || is_theirs);
             if before != ours && conflicts.contains_key(&path) {
                 // The user's file may stand in front of a conflict that is kept as stages.
-                changes.extend((now == before).then_some((path, ours)));
+                let is_in_front =
+                    now == before && (now.is_some() || !end.stages.contains_key(&path));
+                changes.extend(is_in_front.then_some((path, ours)));
             } else if before != ours && !is_overwritten {
-                changes.insert(path, if index == staged { ours } else { index });
+                // The user may have staged just what the step comes to.
+                let is_result = index != staged || [ours, index] == [base, theirs];
+                changes.insert(path, if is_result { index } else { ours });
             } else if [ours, before, theirs] == [None; 3]
                 && let Some(name) = relabelled(&path, labels).filter(|it| !changes.contains_key(it))
             {

@@ -141,6 +141,19 @@ impl Task {
         Ok(if self.operation == Operation::Revert { [pick, parent] } else { [parent, pick] })
     }
 
+    /// The trees that the last step is measured from and leads to. Of several merge bases it takes
+    /// the first.
+    pub(crate) fn last_step(&self, store: &Store) -> Result<[ObjectId; 2]> {
+        let State { head, theirs, .. } = self.start;
+        if let Some(pick) = self.picks.last() {
+            return store.trees_of(self.step(store, *pick)?);
+        }
+        match store.merge_bases(head, &[theirs])?.first() {
+            Some(base) => store.trees_of([*base, theirs]),
+            None => Ok([store.empty_tree(), store.commit(theirs)?.tree]),
+        }
+    }
+
     /// Every tree that the operation reads, given the merge bases.
     pub fn trees(&self, store: &Store, bases: &[ObjectId]) -> Result<Vec<ObjectId>> {
         let steps = Result::<Vec<_>>::from_iter(self.picks.iter().map(|it| self.step(store, *it)))?;

@@ -28,8 +28,12 @@ pub trait Engine: Send + Sync {
         Capabilities::default()
     }
 
-    /// POSIX shell that shows the merge without mergeproof, run in a directory that holds a bare
-    /// `repo.git` with the branches `ours` and `theirs`.
+    /// POSIX shell for the script of a finding, which repeats it without mergeproof.
+    ///
+    /// It defines the function `attempt`. That runs beside a bare `repo.git` with the branches
+    /// `ours` and `theirs`, and sets `ending` to `done` or `stopped` unless the engine fails. After
+    /// a plain merge it lists the result, as in `list_tree "$id" >files`. If `$operation` is set it
+    /// does that in the checkout `work`, and the function `abort` takes it back.
     fn shell_recipe(&self) -> Option<String> {
         None
     }

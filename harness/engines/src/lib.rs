@@ -9,6 +9,7 @@ mod engine;
 mod exec;
 mod git;
 mod gitoxide;
+mod integrity;
 pub mod isolation;
 mod jj;
 #[cfg(feature = "libgit2")]

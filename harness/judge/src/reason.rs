@@ -261,6 +261,17 @@ impl Reason {
         Some(words.split_once(':')?.0).filter(is_word)
     }
 
+    /// The file at fault, as a row spells it.
+    pub fn path(&self) -> Option<&str> {
+        match self {
+            Self::Flaw { path, .. } | Self::ValidationFailed(path) => Some(path),
+            Self::Expectation { statement: text, .. } | Self::Other { rest: text, .. } => {
+                Some(text.split_once(':')?.1)
+            }
+            _ => None,
+        }
+    }
+
     /// The paths or the message in it, which come from the case or the engine.
     pub fn particulars_mut(&mut self) -> Option<&mut String> {
         match self {

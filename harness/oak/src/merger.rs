@@ -1,5 +1,9 @@
 //! Oak's two ways to merge.
 
+use std::path::Path;
+
+use mergeproof_host::shell_word;
+
 /// Which of Oak's two merge implementations is measured.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Merger {
@@ -13,14 +17,14 @@ impl Merger {
     /// Both.
     pub const ALL: [Self; 2] = [Self::Client, Self::Server];
 
-    /// A POSIX shell script that shows the merge of `theirs` into `ours` in `repo.git`, with only
-    /// Git and this release of Oak.
-    pub fn script(self, version: &str) -> String {
+    /// What [`Engine::shell_recipe`](mergeproof_engines::Engine::shell_recipe) asks for.
+    pub fn recipe(self, bin: &Path) -> String {
         let command = match self {
             Self::Client => "pull",
             Self::Server => "merge",
         };
-        include_str!("recipe.sh").replace("@VERSION@", version).replace("@COMMAND@", command)
+        let recipe = include_str!("recipe.sh").replace("@COMMAND@", command);
+        format!("program={}\n{recipe}", shell_word(&bin.to_string_lossy()))
     }
 
     /// The engine's name.

@@ -1,19 +1,15 @@
-#!/bin/sh
+# shellcheck shell=sh disable=SC2034,SC2154
 # Runs `oak @COMMAND@` on a branch that holds `ours` of ./repo.git, while main holds `theirs`.
-# Needs git and oak (@VERSION@). Set OAK to the absolute path of a binary that is not on PATH.
+# Set OAK to the absolute path of another binary.
 # The server of 0.102.1 lacks routes that its client needs: set OAK_SERVER to a later binary.
-set -eu
-# shellcheck disable=SC2046
-unset $(git rev-parse --local-env-vars) GIT_NAMESPACE GIT_QUARANTINE_PATH
-oak=${OAK:-oak}
+merge_in_oak() (
+oak=${OAK:-$program}
 repo=$PWD/repo.git
-work=$(mktemp -d)
 server=
-trap '[ -z "$server" ] || kill "$server"; rm -rf "$work"' EXIT
+trap '[ -z "$server" ] || kill "$server"' EXIT
 trap 'exit 130' INT TERM
-cd "$work"
-mkdir home
-export HOME="$work/home" OAK_AUTHOR=tester OAK_NO_UPDATE_CHECK=1 OAK_REMOTE=http://127.0.0.1:1
+rm -rf oak && mkdir -p oak/home && cd oak
+export HOME="$PWD/home" OAK_AUTHOR=tester OAK_NO_UPDATE_CHECK=1 OAK_REMOTE=http://127.0.0.1:1
 unset OAK_API_KEY OAK_REPO OAK_SERVE_TOKEN
 
 : >server.log
@@ -45,13 +41,25 @@ cd branch
 mkdir -p .git/info
 echo '* -text -ident -filter -working-tree-encoding' >.git/info/attributes
 git read-tree --reset -u "$(git -C "$repo" rev-parse ours)"
-rm -rf .git
-"$oak" commit
+mv .git ../branch-git
+"$oak" commit || :
 "$oak" push --repo demo/merge
 
-echo '--- oak @COMMAND@'
-"$oak" @COMMAND@ </dev/null || echo "exit status $?"
-echo '--- oak status'
-"$oak" status
-echo '--- work tree'
-find . -path ./.oak -prune -o ! -type d -exec ls -ld {} \; -type f -exec cat {} \;
+if unsaved=$(git -C "$repo" rev-parse --quiet --verify on-disk); then
+    git --git-dir=../branch-git --work-tree=. read-tree --reset -u "$unsaved"
+fi
+
+status=0
+"$oak" @COMMAND@ </dev/null || status=$?
+echo $status >../status
+"$oak" status || :
+)
+attempt() {
+    merge_in_oak
+    # Its codes for a dirty work tree and for a conflict.
+    case $(cat oak/status) in
+        0) ending='done' ;;
+        4 | 5) ending=stopped ;;
+    esac
+    rm -rf oak/branch/.oak && list_folder oak/branch >files
+}

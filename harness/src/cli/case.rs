@@ -13,7 +13,7 @@ use crate::report::summary::{Allowed, Summarizer};
 use crate::report::text::one_line;
 use crate::run::{Runner, Slot, with_circumstances};
 use crate::search;
-use crate::search::{Sketch, Specimen, Symptom};
+use crate::search::{Sketch, Triage};
 use crate::source::replay::{Pair, Repository};
 use crate::source::{Catalog, Filter, scenario_files, user_cases};
 
@@ -119,28 +119,31 @@ pub fn shrink(ShrinkArgs { target, out, budget }: ShrinkArgs) -> Result<Exit> {
     if executor.engines().len() > 1 {
         return Err(Error::Refused("shrink takes one --engine at a time".into()));
     }
+    let engine = executor.engines()[0].identity();
+    let triage = Triage { engine: &engine, known_bugs: &Default::default() };
     let batch = executor.examine(&cases.iter().collect::<Vec<_>>())?;
     let chosen = batch.trials.iter().filter(|trial| filter.matches(trial.case, trial.direction));
     let symptoms = chosen.filter_map(|trial| {
-        Some((Symptom::all_in(trial).pop_first()?, trial, trial.fixture.as_ref().ok()?))
+        Some((triage.symptoms(trial).pop_first()?, trial, trial.fixture.as_ref().ok()?))
     });
     let Some((symptom, trial, fixture)) = symptoms.min_by_key(|(symptom, ..)| symptom.category)
     else {
-        let engine = executor.engines()[0].identity().label();
+        let engine = engine.label();
         return Err(Error::Refused(format!(
             "`{}` does not fail on {engine}, so there is nothing to shrink",
             target.case
         )));
     };
     let sketch = Sketch::capture(batch.repo.store(), &fixture.task, trial.case)?;
-    let Some(shrunk) = search::shrink(executor, sketch, &symptom, budget as usize)? else {
+    let kind = symptom.sign.kind.clone();
+    let Some(specimen) = search::shrink((executor, triage), sketch, symptom, budget as usize)?
+    else {
         let why =
             "needs the scenario's expectation or script, or more history than the merge bases";
-        return Err(Error::Refused(format!("`{symptom}` {why}, which shrinking does not keep")));
+        return Err(Error::Refused(format!("`{kind}` {why}, which shrinking does not keep")));
     };
-    let specimen = Specimen::new(&symptom, shrunk.sketch, shrunk.findings);
     files.writes(specimen.files_in(&out))?;
-    let saved = specimen.save(&*executor.engines()[0], &out)?;
+    let saved = specimen.save(executor, &out)?;
     saved.findings.iter().for_each(|line| tell(one_line(line)));
     print(format!("{}\n{}\n", saved.scenario.display(), saved.script.display()))?;
     Ok(Exit::NothingWrong)

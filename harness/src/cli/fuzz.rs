@@ -14,7 +14,7 @@ use super::output::Output;
 use crate::report::summary::Allowed;
 use crate::report::write::Version;
 use crate::run::{Runner, Slot};
-use crate::search::{Fuzzer, Limit, OutFolder, Progress};
+use crate::search::{Fuzzer, Limit, OutFolder, Progress, Triage};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,12 +66,14 @@ pub fn run(args: Args) -> Result<Exit> {
         Runner { jobs: args.engines.jobs(), ..Runner::new(&open.executor, &known_bugs, &repro) };
     let mut folder = OutFolder::open(&args.out, &runner, seed, cutoff)?;
 
-    let engine = engine.identity().label();
+    let identity = engine.identity();
+    let (engine, triage) =
+        (identity.label(), Triage { engine: &identity, known_bugs: &known_bugs });
     interrupt::end_gently();
     tell(format_args!("Fuzzing {engine} with --seed {seed}. Ctrl-C ends the search and reports."));
     let limit = Limit { cases: args.cases.map(|cases| cases as usize), cutoff };
     let mut status = StatusLine::new();
-    let searched = Fuzzer::new(&open.executor, seed, runner.jobs)
+    let searched = Fuzzer::new(&open.executor, triage, seed, runner.jobs)
         .only_in_checkouts(args.operations)
         .run(limit, &mut |progress, groups| {
             status.show(progress);

@@ -92,7 +92,7 @@ enum Allow {
 pub struct BlessArgs {
     #[arg(value_name = "RUN.jsonl", required = true)]
     runs: Vec<PathBuf>,
-    /// The file to update. One that does not exist starts from the built-in bugs
+    /// The file to update. One that does not exist starts from these engines' built-in bugs
     #[arg(long, value_name = "FILE", default_value = known_bugs::FILE_NAME)]
     known_bugs: PathBuf,
     /// Only update the pins of bugs that are known already
@@ -185,7 +185,8 @@ fn bless(args: &BlessArgs) -> Result<()> {
     let path = args.known_bugs.as_path();
     FilesInUse::default().reads(&args.runs).updates(path)?;
     let _turn = WriteLock::wait_for(path)?;
-    let mut known = KnownBugs::load_or_embedded(path.exists().then_some(path))?;
+    let mut known =
+        if path.exists() { KnownBugs::load(path) } else { bless::built_in_for(&args.runs) }?;
     let unmapped = if args.no_drafts { Unmapped::Leave } else { Unmapped::Draft };
     let changes = bless::bless(&mut known, &args.runs, unmapped)?;
     if changes.is_empty() && path.exists() {

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use mergeproof_core::{Error, Result};
-use mergeproof_judge::Reason;
 
+use super::bug::{Bug, Pattern};
 use super::digest::{Digest, Recorded};
 use super::distinct_bugs::DistinctBug;
-use super::known_bugs::{Bug, KnownBugs, Pattern};
-use super::row::Row;
-use super::signature;
+use super::known_bugs::KnownBugs;
+use super::read::each_record;
 use super::summary::Summary;
 use super::text::{one_line, rows};
 
@@ -20,26 +19,24 @@ pub enum Unmapped {
     Leave,
 }
 
-/// The unmapped rows of one finding.
-#[derive(Default)]
-struct Draft {
-    reasons: BTreeSet<String>,
-    scenarios: BTreeSet<String>,
-    pins: BTreeMap<String, BTreeSet<String>>,
+/// A wrong row of no known bug.
+struct Unknown {
+    label: String,
+    id: String,
+    scenario: String,
 }
 
 /// Updates `known` from the runs, and returns a line for each change.
 pub fn bless(known: &mut KnownBugs, runs: &[PathBuf], unmapped: Unmapped) -> Result<Vec<String>> {
-    let mut drafts = BTreeMap::<usize, Draft>::new();
+    let mut unknown = BTreeMap::<usize, Vec<Unknown>>::new();
     let digest = Digest::of_runs(runs, known, Recorded::Ignore, |counted| {
         let row = &counted.row;
         let is_wanted = unmapped == Unmapped::Draft && row.known_bug.is_none();
         // No entry can explain a row that gives no reason.
         if let Some(finding) = counted.finding.filter(|_| is_wanted && !row.reasons.is_empty()) {
-            let draft = drafts.entry(finding).or_default();
-            draft.reasons.extend(row.reasons.iter().map(Reason::to_string));
-            draft.scenarios.insert(row.scenario.clone());
-            draft.pins.entry(row.engine.label()).or_default().insert(counted.id.clone());
+            let (label, id, scenario) =
+                (row.engine.label(), counted.id.clone(), row.scenario.clone());
+            unknown.entry(finding).or_default().push(Unknown { label, id, scenario });
         }
     })?;
     // Its pins would all seem to have vanished.
@@ -48,12 +45,13 @@ pub fn bless(known: &mut KnownBugs, runs: &[PathBuf], unmapped: Unmapped) -> Res
     }
     let repin = |bug| repin(bug, &digest.summary);
     let mut changes: Vec<_> = known.bugs.iter_mut().flat_map(repin).collect();
-    let filed = known.bugs.len();
     for finding in &digest.findings {
-        let Some(draft) = drafts.remove(&finding.number) else { continue };
-        let bug = draft.into_bug(finding, &known.bugs, filed)?;
-        changes.push(format!("{}: drafted for {}: {}", bug.id, rows(finding.rows()), bug.title));
-        known.bugs.push(bug);
+        let unknown =
+            Vec::from_iter(finding.numbers.iter().filter_map(|it| unknown.get(it)).flatten());
+        if !unknown.is_empty() {
+            let id = draft(finding, &unknown, &mut known.bugs)?;
+            changes.push(format!("{id}: drafted for {}: {}", rows(finding.rows()), finding.title));
+        }
     }
     Ok(changes.iter().map(|change| one_line(change)).collect())
 }
@@ -78,42 +76,31 @@ fn repin(bug: &mut Bug, summary: &Summary) -> Vec<String> {
     changes
 }
 
-impl Draft {
-    /// The entry explains these reasons in these scenarios, and nothing else. The first `filed`
-    /// of `bugs` are those that were known before.
-    fn into_bug(self, finding: &DistinctBug, bugs: &[Bug], filed: usize) -> Result<Bug> {
-        let (_, smallest) = finding.smallest();
-        let row = &smallest.example;
-        let parts = known_parts(row, &bugs[..filed]);
-        let title = match parts.len() {
-            0 | 1 => finding.title.clone(),
-            _ => format!("Known bugs in one merge: {}", Vec::from_iter(parts).join(" and ")),
-        };
-        let patterns: BTreeSet<_> =
-            self.reasons.iter().map(|it| signature::exact_pattern(it)).collect();
-        let patterns = patterns.into_iter().map(Pattern::try_from).collect::<Result<_, _>>();
+/// Adds an entry for each of the finding's causes, and returns the id of the first, which has the pins.
+fn draft(finding: &DistinctBug, rows: &[&Unknown], bugs: &mut Vec<Bug>) -> Result<String> {
+    let (_, smallest) = finding.smallest();
+    let (engine, first) = (&smallest.example.engine.name, bugs.len());
+    for faults in &finding.faults {
+        let code = faults.kinds.first().and_then(|it| it.split(':').next()).unwrap_or_default();
+        let patterns = faults.patterns.iter().cloned().map(Pattern::try_from);
         let too_long = |error| Error::Refused(format!("{}: {error}", smallest.example_id));
-        let code = row.reasons.first().map(Reason::labelled_code).unwrap_or_default();
-        Ok(Bug {
-            id: free_id(&format!("{} {code}", row.engine.name), bugs),
-            engines: vec![row.engine.name.clone()],
-            title: format!("Draft: {title}"),
+        let scenarios = rows.iter().map(|row| row.scenario.clone());
+        bugs.push(Bug {
+            id: free_id(&format!("{engine} {code}"), bugs),
+            engines: vec![engine.clone()],
+            title: format!("Draft: {}", faults.title()),
+            same_as: bugs.get(first).map(|it| it.id.clone()),
             repro: Some(smallest.example_id.clone()),
-            reason_patterns: patterns.map_err(too_long)?,
-            scenarios: self.scenarios,
-            expected_rows: self.pins,
+            reason_patterns: patterns.collect::<Result<_, _>>().map_err(too_long)?,
+            shapes: Vec::from_iter(faults.shape),
+            scenarios: if faults.shape.is_some() { BTreeSet::new() } else { scenarios.collect() },
             ..Bug::default()
-        })
+        });
     }
-}
-
-/// The bugs that together allow all of the row's reasons, or none if they do not.
-fn known_parts<'a>(row: &Row, bugs: &'a [Bug]) -> BTreeSet<&'a str> {
-    let applies = |bug: &&Bug| bug.affects(&(&row.engine).into()) && bug.covers(&row.scenario);
-    let part =
-        |reason: &Reason| bugs.iter().filter(applies).find(|bug| bug.allows(&reason.to_string()));
-    let parts = row.reasons.iter().map(|reason| Some(part(reason)?.id.as_str()));
-    parts.collect::<Option<_>>().unwrap_or_default()
+    for row in rows {
+        bugs[first].expected_rows.entry(row.label.clone()).or_default().insert(row.id.clone());
+    }
+    Ok(bugs[first].id.clone())
 }
 
 fn free_id(words: &str, bugs: &[Bug]) -> String {
@@ -121,4 +108,15 @@ fn free_id(words: &str, bugs: &[Bug]) -> String {
     let stem = words.collect::<Vec<_>>().join("-");
     let mut ids = (1..=bugs.len() + 1).map(|number| format!("{stem}-{number}"));
     ids.find(|id| bugs.iter().all(|bug| bug.id != *id)).expect("there are more ids than bugs")
+}
+
+/// The built-in entries of the engines that these runs have.
+pub fn built_in_for(runs: &[PathBuf]) -> Result<KnownBugs> {
+    let mut engines = Vec::new();
+    each_record(runs, |record| {
+        let engine = record.brief.engine.owned();
+        engines.extend((!engines.contains(&engine)).then_some(engine));
+        Ok(())
+    })?;
+    Ok(KnownBugs::embedded().of_engines(&engines))
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use mergeproof_judge::{Class, Laws, Reason};
+use mergeproof_core::Identity;
+use mergeproof_judge::{Class, Laws, Reason, Shape};
 use serde::Deserialize;
 
 use super::release::Release;
@@ -22,6 +23,7 @@ pub struct Brief<'a> {
     pub run_plan: Option<Planned<'a>>,
     pub class: Class,
     pub reasons: Cow<'a, [Reason]>,
+    pub shapes: Cow<'a, [Shape]>,
     pub oracle_suspect: bool,
     pub laws: Laws,
     /// Whether the engine's merge was clean, if the row says.
@@ -58,6 +60,8 @@ struct Written<'a> {
     #[serde(borrow)]
     class: Cow<'a, str>,
     reasons: Option<Vec<String>>,
+    #[serde(default)]
+    shapes: Vec<Shape>,
     #[serde(default)]
     oracle_suspect: bool,
     laws: Option<Laws>,
@@ -108,11 +112,36 @@ impl<'a> Brief<'a> {
             run_plan: row.run_plan,
             class,
             reasons: reasons.into_iter().map(Reason::from).collect(),
+            shapes: row.shapes.into(),
             oracle_suspect: row.oracle_suspect,
             laws: row.laws.unwrap_or_default(),
             clean: row.engine_result.and_then(|result| result.clean),
         };
         Ok((row.merge_suite_schema_version, brief))
+    }
+
+    /// For a wrong result that has no row.
+    pub fn of_wrong(
+        engine: &'a Identity,
+        scenario: &'a str,
+        reasons: &'a [Reason],
+        shapes: &'a [Shape],
+    ) -> Self {
+        Self {
+            scenario: scenario.into(),
+            scenario_version: 1,
+            direction: "".into(),
+            group: "".into(),
+            engine: engine.into(),
+            shard: None,
+            run_plan: None,
+            class: Class::EngineWrong,
+            reasons: reasons.into(),
+            shapes: shapes.into(),
+            oracle_suspect: false,
+            laws: Laws::default(),
+            clean: None,
+        }
     }
 
     /// As [`Row::id`].
@@ -136,6 +165,7 @@ impl<'a> From<&'a Row> for Brief<'a> {
                 .map(|plan| Planned { id: (&plan.id).into(), rows: plan.rows }),
             class: row.class,
             reasons: (&row.reasons).into(),
+            shapes: (&row.shapes).into(),
             oracle_suspect: row.oracle_suspect,
             laws: row.laws,
             clean: row.engine_result.as_ref().and_then(|result| result.clean),

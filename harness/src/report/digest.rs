@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use mergeproof_core::Result;
 use mergeproof_judge::Class;
 
+use super::bug::Bug;
 use super::coverage::Coverage;
 use super::distinct_bugs::{DistinctBug, DistinctBugs};
-use super::known_bugs::{Bug, KnownBugs};
+use super::known_bugs::KnownBugs;
 use super::read::each_record;
 use super::row::Row;
 use super::summary::{NOTHING_JUDGED, Summarizer, Summary};
@@ -35,7 +36,7 @@ pub enum Recorded {
 pub struct Counted {
     pub id: String,
     pub row: Row,
-    /// The [`DistinctBug::number`] of a wrong row.
+    /// For a wrong row, one of its [`DistinctBug::numbers`].
     pub finding: Option<usize>,
 }
 
@@ -66,7 +67,14 @@ impl Digest {
             summarizer.add_mapped(brief, bug);
             row.known_bug = bug.map(|bug| bug.id.clone());
             oracles.insert(row.git.version.clone());
-            let finding = is_wrong.then(|| findings.add(&id, &row, bug));
+            let finding = is_wrong.then(|| match bug {
+                Some(bug) => findings.add_known(&id, &row, known.cause_of(bug)),
+                None => {
+                    let bugs = known.for_each_reason(brief).into_iter().enumerate();
+                    let unexplained = bugs.filter(|(_, bug)| bug.is_none()).map(|(at, _)| at);
+                    findings.add_new(&id, &row, &Vec::from_iter(unexplained))
+                }
+            });
             visit(&Counted { id, row, finding });
             Ok(())
         })?;
@@ -96,6 +104,13 @@ impl Digest {
         self.coverage[label].shards.missing().chain(cut.map(ToString::to_string)).chain(unjudged)
     }
 
+    /// For each number that a row was given, the one that stands for its bug.
+    pub fn bug_numbers(&self) -> BTreeMap<usize, usize> {
+        let of_bug =
+            |it: &DistinctBug| Vec::from_iter(it.numbers.iter().map(|own| (*own, it.numbers[0])));
+        self.findings.iter().flat_map(of_bug).collect()
+    }
+
     pub fn oracle_versions(&self) -> String {
         Vec::from_iter(self.oracles.iter().map(String::as_str)).join(" and ")
     }
@@ -106,13 +121,19 @@ impl Digest {
         let judged = self.summary.total.judged();
         let undecided = self.summary.total.undecided_rows.len();
         let has_gaps = self.coverage.keys().any(|label| self.gaps(label).next().is_some());
-        match self.findings.len() {
+        let bugs = self.findings.iter().filter(|it| it.standing().is_bug()).count();
+        let others = match self.findings.len() - bugs {
+            0 => String::new(),
+            count => format!("; {count} known upstream, deliberate or a difference"),
+        };
+        match bugs {
+            0 if !others.is_empty() => format!("No bug{others}"),
             0 if judged == 0 => "No merge was judged".to_owned(),
             0 if has_gaps => format!("Incomplete, with nothing wrong among {judged} judged"),
             0 if undecided > 0 => format!("No wrong merge found, and {undecided} undecided"),
             0 => "No wrong merge".to_owned(),
-            1 => format!("1 distinct bug, {}", if new == 1 { "new" } else { "known" }),
-            all => format!("{all} distinct bugs, {new} new"),
+            1 => format!("1 distinct bug, {}{others}", if new == 1 { "new" } else { "known" }),
+            all => format!("{all} distinct bugs, {new} new{others}"),
         }
     }
 

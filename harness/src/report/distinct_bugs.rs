@@ -1,19 +1,41 @@
 //! Wrong rows, gathered into distinct bugs.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::known_bugs::Bug;
+use mergeproof_judge::{Reason, Shape};
+
+use super::bug::{Bug, Standing};
+use super::cause::{Cause, Causes, Sign, title};
 use super::row::{FileVersions, Row};
 use super::signature;
 
-/// One known bug, or all of an engine's unmapped wrong rows that share a signature.
+/// One known bug, or all of an engine's unmapped wrong rows that seem to have one cause.
 pub struct DistinctBug {
-    /// Its place in the order in which findings were met.
-    pub number: usize,
+    /// What [`DistinctBugs::add`] returned for its rows. The first stands for it.
+    pub numbers: Vec<usize>,
     pub title: String,
     pub known: Option<Bug>,
     /// By the engine's label.
     pub sightings: BTreeMap<String, Sighting>,
+    /// For a new one, its own faults, and then those that never came without it.
+    pub faults: Vec<Faults>,
+}
+
+/// The faults of one cause.
+pub struct Faults {
+    cause: Cause,
+    pub kinds: BTreeSet<String>,
+    /// Regular expressions for their reasons.
+    pub patterns: BTreeSet<String>,
+    /// What they share. `None` if their rows were stored without shapes.
+    pub shape: Option<Shape>,
+}
+
+impl Faults {
+    pub fn title(&self) -> String {
+        title(self.kinds.iter().map(String::as_str), self.shape.unwrap_or_default())
+    }
 }
 
 pub struct Sighting {
@@ -24,6 +46,10 @@ pub struct Sighting {
 }
 
 impl DistinctBug {
+    pub fn standing(&self) -> Standing {
+        self.known.as_ref().map_or(Standing::Bug, |bug| bug.standing)
+    }
+
     pub fn rows(&self) -> usize {
         self.sightings.values().map(|sighting| sighting.rows).sum()
     }
@@ -32,6 +58,20 @@ impl DistinctBug {
     pub fn smallest(&self) -> (&String, &Sighting) {
         let size = |(_, it): &(_, &Sighting)| size(&it.example, self.known.as_ref());
         self.sightings.iter().rev().min_by_key(size).expect("a finding has a row")
+    }
+
+    fn sight(&mut self, label: String, new: Sighting) {
+        let size = |it: &Sighting| (size(&it.example, self.known.as_ref()), it.example_id.clone());
+        match self.sightings.entry(label) {
+            Entry::Vacant(slot) => _ = slot.insert(new),
+            Entry::Occupied(mut slot) => {
+                let (old, rows) = (slot.get_mut(), new.rows);
+                if size(&new) < size(old) {
+                    *old = Sighting { rows: old.rows, ..new };
+                }
+                old.rows += rows;
+            }
+        }
     }
 
     /// The known bug's link, if a browser can follow it safely.
@@ -43,44 +83,120 @@ impl DistinctBug {
     }
 }
 
-/// New bugs sort before known ones.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Key {
-    New { engine: String, signature: String },
-    Known { id: String },
+#[derive(Default)]
+pub(super) struct DistinctBugs {
+    /// By number. Until all rows are seen, there is one for each sign that leads a new row.
+    found: Vec<DistinctBug>,
+    known: BTreeMap<String, usize>,
+    /// By the engine's name.
+    new: BTreeMap<String, BTreeMap<Sign, Seen>>,
 }
 
-#[derive(Default)]
-pub(super) struct DistinctBugs(BTreeMap<Key, DistinctBug>);
+/// A sign that no bug explains.
+struct Seen {
+    patterns: BTreeSet<String>,
+    has_shape: bool,
+    /// The number of the rows that it leads, if it leads any.
+    leads: Option<usize>,
+    /// The number of the first row that had it.
+    first_in: usize,
+}
 
 impl DistinctBugs {
-    /// Adds a wrong row, and returns the number of its finding.
-    pub fn add(&mut self, id: &str, row: &Row, bug: Option<&Bug>) -> usize {
-        let signature = || signature::of(&row.reasons);
-        let key = match bug {
-            Some(bug) => Key::Known { id: bug.id.clone() },
-            None => Key::New { engine: row.engine.name.clone(), signature: signature() },
-        };
-        let number = self.0.len();
-        let finding = self.0.entry(key).or_insert_with(|| {
-            let title = bug.map(|bug| bug.title.clone()).filter(|title| !title.is_empty());
-            let title = title.unwrap_or_else(signature);
-            DistinctBug { number, title, known: bug.cloned(), sightings: BTreeMap::new() }
-        });
-        let first = || Sighting { rows: 0, example_id: id.to_owned(), example: row.clone() };
-        let sighting = finding.sightings.entry(row.engine.label()).or_insert_with(first);
-        sighting.rows += 1;
-        if (size(row, bug), id) < (size(&sighting.example, bug), &sighting.example_id) {
-            *sighting = Sighting { rows: sighting.rows, ..first() };
-        }
-        finding.number
+    /// Adds a wrong row that maps to `bug`, and returns its number.
+    pub fn add_known(&mut self, id: &str, row: &Row, bug: &Bug) -> usize {
+        let number = *self.known.entry(bug.id.clone()).or_insert(self.found.len());
+        self.add(number, id, row, Some(bug))
     }
 
-    /// New before known, and then those with the most rows first.
+    /// Adds one of which these reasons, given by their places, are not explained.
+    pub fn add_new(&mut self, id: &str, row: &Row, unexplained: &[usize]) -> usize {
+        let of_row = || Sign::of_words(signature::of(&row.reasons));
+        let sign = |at: usize| {
+            row.shapes.get(at).map_or_else(of_row, |it| Sign::new(&row.reasons[at], *it))
+        };
+        // A broken law says more than a broken expectation.
+        let is_expectation = |at: &&usize| matches!(row.reasons[**at], Reason::Expectation { .. });
+        let leading =
+            unexplained.iter().min_by_key(is_expectation).map_or_else(of_row, |at| sign(*at));
+        let signs = self.new.entry(row.engine.name.clone()).or_default();
+        let number = signs.get(&leading).and_then(|it| it.leads).unwrap_or(self.found.len());
+        let has_shape = !row.shapes.is_empty();
+        let fresh = || Seen { patterns: BTreeSet::new(), has_shape, leads: None, first_in: number };
+        signs.entry(leading.clone()).or_insert_with(fresh).leads = Some(number);
+        for &at in unexplained {
+            let sign = if at < row.shapes.len() { sign(at) } else { leading.clone() };
+            signs
+                .entry(sign)
+                .or_insert_with(fresh)
+                .patterns
+                .insert(signature::pattern(&row.reasons[at]));
+        }
+        self.add(number, id, row, None)
+    }
+
+    fn add(&mut self, number: usize, id: &str, row: &Row, bug: Option<&Bug>) -> usize {
+        if number == self.found.len() {
+            let title = bug.map(|bug| bug.title.clone()).filter(|title| !title.is_empty());
+            let title = title.unwrap_or_else(|| signature::of(&row.reasons));
+            let (sightings, faults) = Default::default();
+            self.found.push(DistinctBug {
+                numbers: vec![number],
+                title,
+                known: bug.cloned(),
+                sightings,
+                faults,
+            });
+        }
+        let sighting = Sighting { rows: 1, example_id: id.to_owned(), example: row.clone() };
+        self.found[number].sight(row.engine.label(), sighting);
+        number
+    }
+
+    /// New before known, bugs before the rest, and then those with the most rows first.
     pub fn finish(self) -> Vec<DistinctBug> {
-        let mut findings: Vec<_> = self.0.into_values().collect();
-        findings.sort_by_key(|it| (it.known.is_some(), std::cmp::Reverse(it.rows())));
-        findings
+        let mut found = self.found;
+        self.new.into_values().for_each(|signs| join_by_cause(&mut found, signs));
+        found.retain(|it| !it.numbers.is_empty());
+        found.sort_by_cached_key(|it| {
+            (it.known.is_some(), it.standing(), std::cmp::Reverse(it.rows()), it.title.clone())
+        });
+        found
+    }
+}
+
+/// Moves the rows of each cause to one of its numbers, and leaves the others empty.
+fn join_by_cause(found: &mut [DistinctBug], signs: BTreeMap<Sign, Seen>) {
+    let mut causes = Causes::default();
+    signs.keys().for_each(|sign| causes.add(sign));
+    let (mut homes, mut moved) = (BTreeMap::new(), BTreeMap::new());
+    let leaders = signs.iter().filter_map(|(sign, seen)| Some((causes.of(sign).0, seen.leads?)));
+    for (cause, number) in leaders {
+        let home = *homes.entry(cause).or_insert(number);
+        moved.insert(number, home);
+        if home != number {
+            let sightings = std::mem::take(&mut found[number].sightings);
+            sightings.into_iter().for_each(|(label, it)| found[home].sight(label, it));
+            found[number].numbers.clear();
+            found[home].numbers.push(number);
+        }
+    }
+    let mut signs = Vec::from_iter(signs);
+    signs.sort_by_key(|(_, seen)| seen.leads.is_none());
+    for (sign, Seen { patterns, has_shape, first_in, .. }) in signs {
+        let (cause, plainest) = causes.of(&sign);
+        let bug = &mut found[*homes.entry(cause.clone()).or_insert(moved[&first_in])];
+        let at = bug.faults.iter().position(|it| it.cause == cause).unwrap_or(bug.faults.len());
+        if at == bug.faults.len() {
+            let (kinds, patterns, shape) =
+                (BTreeSet::new(), BTreeSet::new(), has_shape.then_some(plainest));
+            bug.faults.push(Faults { cause, kinds, patterns, shape });
+        }
+        let faults = &mut bug.faults[at];
+        faults.kinds.insert(sign.kind);
+        faults.patterns.extend(patterns);
+        faults.shape = faults.shape.map(|shared| shared & plainest);
+        bug.title = bug.faults[0].title();
     }
 }
 

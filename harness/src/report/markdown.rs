@@ -88,6 +88,8 @@ fn bug(finding: &DistinctBug, labels: &[&str]) -> Option<String> {
     let known = finding.known.as_ref();
     let name = known.map_or("New", |bug| &bug.id);
     let mut blocks = vec![format!("### {}: {}", text(name), text(&finding.title))];
+    let standing = finding.standing();
+    blocks.extend((!standing.is_bug()).then(|| format!("This is {standing}.")));
     blocks.extend(known.and_then(|bug| bug.about.as_deref()).map(prose));
     blocks.extend(finding.web_link().map(|link| format!("<{link}>")));
     blocks.push(format!("{}. The smallest is {}:", counts.join(", "), code(&example.example_id)));

@@ -7,6 +7,8 @@
 pub mod bless;
 pub mod brief;
 #[cfg(feature = "cli")]
+pub mod bug;
+pub mod cause;
 pub mod compare;
 pub mod completeness;
 #[cfg(feature = "cli")]

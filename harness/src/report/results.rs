@@ -78,7 +78,10 @@ fn pages(digest: &Digest) -> BTreeMap<String, String> {
         index.push(index_line(digest, label, &name));
         pages.insert(name, page([head, body(digest, &[label])].concat()));
     }
-    let headings = ["Engine", "Known bugs seen", "New bugs"].map(String::from).into();
+    let headings =
+        ["Engine", "Known bugs seen", "New bugs", "Known upstream, deliberate or a difference"]
+            .map(String::from)
+            .into();
     let head = vec![mark(OVERVIEW), "# Results".into(), table(headings, "--:", index.into_iter())];
     pages.insert(OVERVIEW.into(), page([head, figures(digest, &labels)].concat()));
     pages
@@ -87,7 +90,9 @@ fn pages(digest: &Digest) -> BTreeMap<String, String> {
 fn index_line(digest: &Digest, label: &str, file: &str) -> Vec<String> {
     let seen = digest.findings.iter().filter(|finding| finding.sightings.contains_key(label));
     let (known, new): (Vec<_>, Vec<_>) = seen.partition(|finding| finding.known.is_some());
-    vec![format!("[{}]({file})", text(label)), known.len().to_string(), new.len().to_string()]
+    let bugs = known.iter().filter(|it| it.standing().is_bug()).count();
+    let counts = [bugs, new.len(), known.len() - bugs].map(|it| it.to_string());
+    [format!("[{}]({file})", text(label))].into_iter().chain(counts).collect()
 }
 
 fn file_stem(label: &str) -> String {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mergeproof_core::{Identity, Mode, Operation, Step};
-use mergeproof_judge::{Class, Laws, Reason};
+use mergeproof_judge::{Class, Laws, Reason, Shape};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +43,9 @@ pub struct Row {
     /// what makes it wrong.
     #[schemars(with = "Vec<String>")]
     pub reasons: Vec<Reason>,
+    /// For each reason of a wrong row, what the case is like there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shapes: Vec<Shape>,
     /// The leniencies that a valid result needs, each as `rule:path`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allowances: Vec<String>,

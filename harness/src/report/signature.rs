@@ -1,25 +1,35 @@
 //! What two reasons have in common when they come from one fault.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use mergeproof_judge::Reason;
-use regex::Regex;
+use regex::{Captures, Regex};
 
 /// An object id, or an absolute path with the character before it: these differ from run to run.
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u:\b)[0-9a-f]{12,}(?-u:\b)|[ '"(]/[^ '"):]+"#).expect("a valid pattern")
 });
 
-/// What an error message says about one case in particular: anything quoted, a path or an id.
+/// What an error message says about one case in particular: anything quoted, a path, an id, a number
+/// or a name of one letter. The number of a signal or of a system's error is not that, and is group 1.
 static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| {
-    let parts = r#"\B'[^']*'|"[^"]*"|`[^`]*`|[^\s'"`]*/[^\s:]*|\b[0-9a-f]{7,}\b"#;
-    Regex::new(parts).expect("a valid pattern")
+    let one = r#"(?:\B'[^']*'|"[^"]*"|`[^`]*`|[^\s'"`]*/[^\s:]*|\b(?:[0-9a-f]{7,}|\d+|[a-z])\b)"#;
+    let parts = format!(r"((?:signal:|error) \d+|'[st]\b)|{one}(?:[\s,]*{one})*");
+    Regex::new(&parts).expect("a valid pattern")
 });
 
-/// What an error message says once its paths, ids and quotations are left out.
-pub fn gist(message: &str) -> Cow<'_, str> {
-    PARTICULAR.replace_all(message.trim(), "…")
+const GAP: &str = "…";
+/// What follows is mostly a list of files, or advice.
+const GIST_LENGTH: usize = 160;
+
+/// What an error message says once its particulars are left out.
+fn gist(message: &str) -> String {
+    let general = |found: &Captures| found.get(1).map_or(GAP, |it| it.as_str()).to_owned();
+    let mut gist = PARTICULAR.replace_all(message.trim(), general).into_owned();
+    if gist.len() > GIST_LENGTH {
+        gist.replace_range(gist.floor_char_boundary(GIST_LENGTH).., GAP);
+    }
+    gist
 }
 
 /// The reason without its path, or for an engine's error with the gist of its message.
@@ -32,7 +42,7 @@ pub fn kind(reason: &Reason) -> String {
     }
 }
 
-/// The kinds of a row's reasons. Wrong rows that share it are shown as one bug.
+/// The kinds of a row's reasons.
 pub fn of(reasons: &[Reason]) -> String {
     let mut kinds: Vec<_> = reasons.iter().map(kind).collect();
     kinds.sort_unstable();
@@ -45,17 +55,21 @@ pub fn stable(reason: &Reason) -> String {
     VOLATILE.replace_all(&reason.to_string(), "…").into_owned()
 }
 
-/// A regular expression for this reason and no other, but for what differs between runs.
-pub fn exact_pattern(reason: &str) -> String {
-    let (mut pattern, mut done) = (String::from("^"), 0);
-    for found in VOLATILE.find_iter(reason) {
-        let is_id = found.as_str().starts_with(|first: char| first.is_ascii_hexdigit());
-        let (kept, any) = if is_id { (0, "[0-9a-f]+") } else { (2, r#"[^ '"):]+"#) };
-        pattern += &regex::escape(&reason[done..found.start() + kept]);
-        pattern += any;
-        done = found.end();
+/// A regular expression for the reasons of this one's kind.
+pub fn pattern(reason: &Reason) -> String {
+    match reason {
+        Reason::EngineError(message) => {
+            let parts = Vec::from_iter(gist(message).split(GAP).map(regex::escape));
+            format!(r"(?s)^engine_error:\s*{}\s*$", parts.join(".*"))
+        }
+        _ => {
+            let (text, start) = (reason.to_string(), kind(reason) + ":");
+            match text.starts_with(&start) && reason.detail().or(reason.path()).is_some() {
+                true => format!("^{}", regex::escape(&start)),
+                false => format!("^{}$", regex::escape(&text)),
+            }
+        }
     }
-    pattern + &regex::escape(&reason[done..]) + "$"
 }
 
 #[cfg(test)]
@@ -81,24 +95,26 @@ mod tests {
     }
 
     #[test]
-    fn an_exact_pattern_frees_only_ids_and_absolute_paths() {
-        let pattern = exact_pattern("engine_error:no 0123456789abcdef in /tmp/x1/a: a.b");
-        let pattern = Regex::new(&pattern).unwrap();
-        assert!(pattern.is_match("engine_error:no fedcba9876543210 in /tmp/y2/a: a.b"));
-        assert!(!pattern.is_match("engine_error:no fedcba9876543210 in /tmp/y2/a: axb"));
+    fn a_pattern_frees_only_the_particulars() {
+        let matches =
+            |seen: &str, other| Regex::new(&pattern(&seen.into())).unwrap().is_match(other);
+        let seen = "engine_error:no 0123456789abcdef in /tmp/x1/a, b: 2 left (os error 17)";
+        assert!(matches(seen, "engine_error:no fedcba9876543210 in c: 14 left (os error 17)"));
+        assert!(!matches(seen, "engine_error:no fedcba9876543210 in c: 14 left (os error 20)"));
+        assert!(matches("lost_change:edit:a", "lost_change:edit:b/c"));
+        assert!(!matches("lost_change:edit:a", "lost_change:file:a"));
     }
 
     proptest! {
         #![proptest_config(mergeproof_core::seeded(128))]
 
         #[test]
-        fn an_exact_pattern_matches_its_reason_and_no_longer_one(
-            reason in r#"([a-f0-9]{12}|[ /:'"(\[\]\\.*é\n]|[a-z]){0,12}"#
+        fn a_pattern_matches_its_reason_and_none_of_another_code(
+            reason in r#"(engine_error:|lost_change:edit:|expectation_violated\[x\]:|own ?)([a-f0-9]{12}|[ /:'"(\[\]\\.*é…\n]|[a-z]|x{90}){0,12}"#
         ) {
-            let pattern = Regex::new(&exact_pattern(&reason)).unwrap();
-            prop_assert!(pattern.is_match(&reason));
-            prop_assert!(!pattern.is_match(&(reason.clone() + " x")));
-
+            let pattern = Regex::new(&pattern(&reason.as_str().into())).unwrap();
+            prop_assert!(pattern.is_match(&reason), "{pattern}");
+            prop_assert!(!pattern.is_match(&("x".to_owned() + &reason)));
         }
     }
 }

@@ -9,8 +9,9 @@ use mergeproof_judge::{Class, Reason};
 use serde::Serialize;
 
 use super::brief::Brief;
+use super::bug::Bug;
 use super::completeness::{Completeness, CutShort};
-use super::known_bugs::{Bug, KnownBugs};
+use super::known_bugs::KnownBugs;
 use super::read::each_record;
 use super::release::Release;
 use super::row::{EVIDENCE_CLASS, Row, SCHEMA_VERSION};

@@ -125,6 +125,7 @@ impl Executor {
             check_symmetry(repo.store(), pair)?;
         }
         trials.iter_mut().try_for_each(|trial| check_silent_reverts(repo.store(), trial))?;
+        trials.iter_mut().for_each(|trial| trial.find_shapes(repo.store()));
         Ok(Batch { repo, trials, _folder: folder })
     }
 
@@ -216,7 +217,7 @@ impl Executor {
             if let Some(cause) = attempt.result.as_ref().ok().and_then(Outcome::failure) {
                 attempt.result = Err(Failure::Engine(cause.to_owned()));
             }
-            trial.judged.push(Judged { attempt, verdict });
+            trial.judged.push(Judged { attempt, verdict, shapes: Vec::new() });
         }
     }
 

@@ -19,7 +19,7 @@ pub(super) fn check_idempotence(
 ) -> Result<()> {
     let mut again = Vec::new();
     for (at, trial) in trials.iter().enumerate() {
-        let Judged { attempt, verdict } = &trial.judged[engine];
+        let Judged { attempt, verdict, .. } = &trial.judged[engine];
         if let (Ok(fixture), Ok(outcome)) = (&trial.fixture, &attempt.result)
             && matches!(verdict.class, Class::EqualToGit | Class::DiffersButValid)
             && outcome.is_clean()
@@ -76,7 +76,7 @@ pub(super) fn check_silent_reverts(store: &Store, trial: &mut Trial) -> Result<(
         return Ok(());
     };
     let [branch, main] = fixture.commits;
-    for Judged { attempt, verdict } in &mut trial.judged {
+    for Judged { attempt, verdict, .. } in &mut trial.judged {
         if let Ok(outcome) = &attempt.result
             && outcome.is_clean()
             && verdict.class != Class::HarnessError

@@ -87,7 +87,7 @@ impl<'a> RowWriter<'a> {
 
     fn row(&self, repo: &Repo, trial: &Trial, slot: Slot) -> Result<Row> {
         let (case, judged) = (trial.case, &trial.judged[slot.engine]);
-        let Judged { attempt, verdict } = judged;
+        let Judged { attempt, verdict, .. } = judged;
         let oracle_suspect = match &trial.git {
             Ok(reference) => !reference.suspicions.is_empty(),
             Err(failure) => matches!(failure, Failure::Engine(_)),
@@ -125,6 +125,7 @@ impl<'a> RowWriter<'a> {
                 .iter()
                 .map(|reason| relabelled_reason(trial, reason))
                 .collect(),
+            shapes: judged.shapes.clone(),
             allowances: verdict
                 .allowances()
                 .iter()

@@ -1,6 +1,6 @@
 //! Which cases an engine can be asked at all.
 
-use mergeproof_core::{HashKind, Mode, Result, Store};
+use mergeproof_core::{HashKind, Mode, Operation, Result, Store};
 use mergeproof_engines::Capabilities;
 
 use super::Fixture;
@@ -56,6 +56,9 @@ pub fn unsupported(
         Some("unrelated_histories")
     } else if !can.gitlinks && has_gitlinks()? {
         Some("gitlinks")
+    // A pop leaves its changes on disk, where a gitlink cannot be seen.
+    } else if task.operation == Operation::StashPop && has_gitlinks()? {
+        Some("stash_of_a_gitlink")
     } else {
         None
     })

@@ -7,7 +7,7 @@ use mergeproof_core::{
     Error, Failure, MergeOptions, ObjectId, Operation, Outcome, Repo, Result, Store, Task,
 };
 use mergeproof_engines::{Attempt, MergeInput};
-use mergeproof_judge::{Ancestry, Merge, Reference, Verdict};
+use mergeproof_judge::{Ancestry, Class, Merge, Reference, Shape, Verdict};
 
 use crate::case::{Case, Direction, Sides};
 
@@ -48,6 +48,8 @@ pub struct Prepared<'c> {
 pub struct Judged {
     pub attempt: Attempt,
     pub verdict: Verdict,
+    /// One for each reason of a wrong verdict.
+    pub shapes: Vec<Shape>,
 }
 
 impl Judged {
@@ -129,6 +131,15 @@ impl Fixture {
 impl Trial<'_> {
     pub fn git_outcome(&self) -> Option<&Outcome> {
         self.git.as_ref().ok().map(|reference| &reference.outcome)
+    }
+
+    /// Where the inputs cannot be read there are none, and no shape can then excuse the row.
+    pub(super) fn find_shapes(&mut self, store: &Store) {
+        let Ok(fixture) = &self.fixture else { return };
+        for judged in self.judged.iter_mut().filter(|it| it.verdict.class == Class::EngineWrong) {
+            let shapes = fixture.merge(store).shapes(&judged.verdict, self.case.operation);
+            judged.shapes = shapes.unwrap_or_default();
+        }
     }
 }
 

@@ -36,7 +36,7 @@ impl Validator {
         &self,
         (store, scratch): (&Store, &Path),
         fixture: &Fixture,
-        Judged { attempt, verdict }: &mut Judged,
+        Judged { attempt, verdict, .. }: &mut Judged,
     ) -> Result<()> {
         let Some(outcome) = attempt.result.as_ref().ok().filter(|_| verdict.class.is_verdict())
         else {

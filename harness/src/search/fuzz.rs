@@ -13,23 +13,19 @@ use mergeproof_host::schedule::{Batching, in_order};
 use mergeproof_judge::Class;
 
 use super::generate::{Recipe, draw, recipes};
-use super::groups::Interest;
-use super::{Groups, Sketch, Specimen, Symptom, shrink};
+use super::{Groups, Specimen, Symptom, Triage, shrink};
 use crate::case::{Case, Direction};
 use crate::run::{Executor, Trial};
 
 const FIRST_ROUND: usize = 64;
-const LARGEST_ROUND: usize = 4096;
+/// What fails in the last round of a timed search stays unshrunk, so rounds are short.
+const LARGEST_ROUND: usize = 2048;
 const SHRINK_BUDGET: usize = 400;
-/// What shrinking one failure is taken to cost, when planning a round's.
-const USUAL_SHRINK: usize = 60;
-/// One candidate may be tried in shrinking for this many generated cases.
-const CASES_PER_CANDIDATE: usize = 10;
 const CORPUS_LIMIT: usize = 4096;
 /// A checkout costs as much as so many plain cases.
 const CHECKOUTS: u32 = 32;
 
-/// How long after the search the first failure of each kind may still be shrunk and saved.
+/// How long after the search new failures may still be shrunk and saved.
 pub const GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug)]
@@ -59,19 +55,12 @@ struct Observation {
     directions: Vec<(Direction, Combination, BTreeMap<Symptom, Vec<String>>)>,
 }
 
-/// A failure that may be worth shrinking.
-struct Sighting {
-    interest: Interest,
-    symptom: Symptom,
-    sketch: Sketch,
-    findings: Vec<String>,
-}
-
 /// Hears of every step, so that nothing found is lost with the process.
 pub type Observer<'a> = dyn FnMut(Progress, &Groups) -> Result<()> + 'a;
 
 pub struct Fuzzer<'a> {
     executor: &'a Executor,
+    triage: Triage<'a>,
     seed: u64,
     jobs: usize,
     /// One history in so many is tried in a checkout.
@@ -81,15 +70,15 @@ pub struct Fuzzer<'a> {
     combinations: BTreeSet<Combination>,
     groups: Groups,
     progress: Progress,
-    shrink_cost: usize,
 }
 
 impl<'a> Fuzzer<'a> {
     /// For the executor's first engine.
-    pub fn new(executor: &'a Executor, seed: u64, jobs: usize) -> Self {
+    pub fn new(executor: &'a Executor, triage: Triage<'a>, seed: u64, jobs: usize) -> Self {
         let (corpus, combinations, groups, progress) = Default::default();
         Self {
             executor,
+            triage,
             seed,
             jobs,
             checkouts: CHECKOUTS,
@@ -97,7 +86,6 @@ impl<'a> Fuzzer<'a> {
             combinations,
             groups,
             progress,
-            shrink_cost: 0,
         }
     }
 
@@ -112,11 +100,16 @@ impl<'a> Fuzzer<'a> {
         let mut start = 0;
         while self.progress.cases < total && !executor.is_past_cutoff() {
             let length = start
-                .clamp(FIRST_ROUND, LARGEST_ROUND)
+                .clamp(FIRST_ROUND, LARGEST_ROUND * checkouts as usize / CHECKOUTS as usize)
                 .min((total - self.progress.cases).div_ceil(2));
-            let corpus = self.corpus.clone();
+            let (corpus, triage) = (self.corpus.clone(), self.triage);
             let work = |part: Range<usize>| {
-                observe(executor, (seed, checkouts), &corpus, start + part.start..start + part.end)
+                observe(
+                    (executor, triage),
+                    (seed, checkouts),
+                    &corpus,
+                    start + part.start..start + part.end,
+                )
             };
             let mut failures = Vec::new();
             // Past the cutoff a batch is empty at once, and the other threads' may still hold a
@@ -135,8 +128,8 @@ impl<'a> Fuzzer<'a> {
         Ok((self.progress, self.groups))
     }
 
-    fn learn(&mut self, observation: Observation, failures: &mut Vec<Sighting>) {
-        let (mut is_new, mut queued) = (false, BTreeSet::new());
+    fn learn(&mut self, observation: Observation, failures: &mut Vec<Specimen>) {
+        let mut is_new = false;
         for (direction, combination, symptoms) in observation.directions {
             self.progress.cases += 1;
             self.progress.judged += usize::from(combination.2.is_verdict());
@@ -144,14 +137,12 @@ impl<'a> Fuzzer<'a> {
             self.progress.unsupported += usize::from(combination.2 == Class::EngineUnsupported);
             is_new |= self.combinations.insert(combination);
             for (symptom, findings) in symptoms {
-                let interest = self.groups.count(&symptom);
-                if interest != Interest::None && queued.insert(symptom.clone()) {
+                // It stands for its like at once, so that a kill does not lose it.
+                if !self.groups.absorb(&symptom) {
                     let sketch = observation.recipe.sketch().toward(direction);
-                    let sighting = Sighting { interest, symptom, sketch, findings };
-                    if interest == Interest::First {
-                        self.groups.add_unshrunk(&sighting.symptom, sighting.specimen());
-                    }
-                    failures.push(sighting);
+                    let specimen = Specimen::new(symptom, sketch, findings);
+                    self.groups.add(specimen.clone(), 1);
+                    failures.push(specimen);
                 }
             }
         }
@@ -161,62 +152,40 @@ impl<'a> Fuzzer<'a> {
         }
     }
 
-    /// The first failure with a symptom is always shrunk; others share what the budget leaves,
-    /// each symptom in turn.
+    /// Shrinks one failure of each kind at a time, since what is left of it may stand for others.
     fn shrink_all(
         &mut self,
-        mut failures: Vec<Sighting>,
+        mut failures: Vec<Specimen>,
         cutoff: Cutoff,
         observer: &mut Observer,
     ) -> Result<()> {
-        let mut turns = BTreeMap::new();
-        failures.sort_by_cached_key(|Sighting { interest, symptom, .. }| {
-            let turn = turns.entry(symptom.clone()).and_modify(|turn| *turn += 1).or_insert(0);
-            (*interest != Interest::First, *turn)
-        });
-        let firsts = failures.partition_point(|failure| failure.interest == Interest::First);
-        let allowance =
-            (self.progress.cases / CASES_PER_CANDIDATE).saturating_sub(self.shrink_cost);
-        failures.truncate(firsts.max(allowance / USUAL_SHRINK));
         // Half of the grace is left for saving.
-        let [for_first, for_others] =
-            [cutoff.with_grace(GRACE / 2), cutoff].map(|it| self.executor.until(it));
-        let work = |Sighting { interest, symptom, sketch, .. }: &Sighting| {
-            if *interest == Interest::First {
-                return shrink(&for_first, sketch.clone(), symptom, SHRINK_BUDGET);
-            }
-            // Half shrunk, it would look like a new kind of case.
-            let shrunk = shrink(&for_others, sketch.clone(), symptom, SHRINK_BUDGET)?;
-            Ok(if cutoff.has_passed() { None } else { shrunk })
-        };
-        let one = |at: Range<usize>| Ok((&failures[at.start], work(&failures[at.start])?));
-        in_order(failures.len(), self.jobs, Batching::Singly, one, |(failure, shrunk)| {
-            let symptom = &failure.symptom;
-            match shrunk {
-                Some(shrunk) => {
-                    self.shrink_cost += shrunk.spent;
-                    self.groups
-                        .add(symptom, Specimen::new(symptom, shrunk.sketch, shrunk.findings));
-                }
-                // It did not fail a second time, which is worth seeing too.
-                None if failure.interest == Interest::First => {
-                    self.groups.add(symptom, failure.specimen())
-                }
-                None => {}
-            }
-            observer(self.progress, &self.groups)
-        })
-    }
-}
-
-impl Sighting {
-    fn specimen(&self) -> Specimen {
-        Specimen::new(&self.symptom, self.sketch.clone(), self.findings.clone())
+        let (executor, triage) = (self.executor.until(cutoff.with_grace(GRACE / 2)), self.triage);
+        failures.sort_by_key(|it| it.symptom.sign.shape.names().count());
+        while !failures.is_empty() && !executor.is_past_cutoff() {
+            let mut wave: Vec<Specimen> = Vec::new();
+            failures.retain(|it| {
+                let is_kept = self.groups.specimens().any(|kept| kept.name == it.name);
+                let waits = wave.iter().any(|other| other.symptom.family() == it.symptom.family());
+                wave.extend((is_kept && !waits).then(|| it.clone()));
+                is_kept && waits
+            });
+            let work = |at: Range<usize>| {
+                let Specimen { symptom, sketch, .. } = wave[at.start].clone();
+                shrink((&executor, triage), sketch, symptom, SHRINK_BUDGET)
+            };
+            // What does not fail a second time stays as it is, which is worth seeing too.
+            in_order(wave.len(), self.jobs, Batching::Singly, work, |shrunk| {
+                shrunk.into_iter().for_each(|it| self.groups.add(it, 0));
+                observer(self.progress, &self.groups)
+            })?;
+        }
+        Ok(())
     }
 }
 
 fn observe(
-    executor: &Executor,
+    (executor, triage): (&Executor, Triage),
     (seed, checkouts): (u64, u32),
     corpus: &[Recipe],
     numbers: Range<usize>,
@@ -241,7 +210,7 @@ fn observe(
         (
             trial.direction,
             combination(trial),
-            Symptom::all_in(trial).into_iter().map(explained).collect(),
+            triage.symptoms(trial).into_iter().map(explained).collect(),
         )
     };
     let pairs = recipes.into_iter().zip(batch.trials.chunk_by(|a, b| std::ptr::eq(a.case, b.case)));

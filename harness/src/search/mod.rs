@@ -14,7 +14,6 @@ pub use fuzz::{Fuzzer, Limit, Progress};
 pub use groups::{Group, Groups, Specimen};
 pub use out_folder::OutFolder;
 pub use saved::Saved;
-pub use script::shell_script;
 pub use shrink::shrink;
 pub use sketch::Sketch;
-pub use symptom::{Category, Symptom};
+pub use symptom::{Category, Symptom, Triage};

@@ -1,17 +1,19 @@
 //! What a search has found so far, kept on disk as it changes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use mergeproof_core::{IoContext, Result};
 use mergeproof_host::cutoff::Cutoff;
 use mergeproof_host::output::{WriteLock, write_atomically};
+use mergeproof_judge::Shape;
 use serde::Serialize;
 
 use super::fuzz::GRACE;
-use super::{Category, Group, Groups, Progress, Saved, Specimen, Symptom};
+use super::{Category, Group, Groups, Progress, Saved, Specimen};
 use crate::case::Direction;
+use crate::report::cause::title;
 use crate::report::row::Row;
 use crate::report::summary::Allowed;
 use crate::report::text::one_line;
@@ -32,11 +34,11 @@ pub struct SearchReport {
 
 #[derive(Serialize)]
 struct GroupReport {
-    #[serde(flatten)]
-    symptom: Symptom,
-    ingredients: Vec<&'static str>,
+    category: Category,
+    /// That of its plainest specimen.
+    kind: String,
+    shape: Shape,
     failures: usize,
-    /// Set if every specimen is a known bug.
     known_bug: Option<String>,
     specimens: Vec<Saved>,
     #[serde(skip)]
@@ -88,12 +90,15 @@ impl<'a> OutFolder<'a> {
     }
 
     fn gather(&mut self, progress: Progress, groups: &Groups) -> Result<SearchReport> {
-        let groups = groups.sorted();
-        let specimens = groups.iter().flat_map(|group| group.specimens.iter().copied());
-        self.save_new(specimens.filter(|it| !self.on_disk.contains_key(&it.name)).collect())?;
-        let mut groups: Vec<GroupReport> =
-            groups.into_iter().map(|group| self.found(group)).collect();
-        groups.sort_by_key(|found| (found.symptom.category, found.known_bug.is_some()));
+        self.save_new(
+            groups.specimens().filter(|it| !self.on_disk.contains_key(&it.name)).collect(),
+        )?;
+        // An entry without shapes explains a whole row, which it may do only once that is shrunk.
+        let known_bug = |it: &Specimen| {
+            let of_row = || self.on_disk[&it.name].row.as_ref()?.known_bug.clone();
+            it.symptom.known_bug.clone().or_else(of_row)
+        };
+        let groups = groups.sorted(known_bug).into_iter().map(|group| self.found(group)).collect();
         let engine = self.runner.executor.engines()[0].identity().label();
         Ok(SearchReport { engine, seed: self.seed, finished: false, progress, groups })
     }
@@ -104,7 +109,7 @@ impl<'a> OutFolder<'a> {
         let (mut cases, mut names) = (Vec::new(), HashMap::new());
         for specimen in specimens {
             let was_there = specimen.files_in(self.path).iter().any(|file| file.exists());
-            let saved = specimen.save(&*executor.engines()[0], self.path)?;
+            let saved = specimen.save(executor, self.path)?;
             for case in user_cases(&saved.scenario)? {
                 names.insert(case.id.clone(), &specimen.name);
                 cases.push(case);
@@ -119,15 +124,17 @@ impl<'a> OutFolder<'a> {
         Ok(())
     }
 
-    fn found(&self, Group { symptom, ingredients, failures, specimens }: Group) -> GroupReport {
-        let known_bug = |it: &OnDisk| it.row.as_ref()?.known_bug.clone();
-        let mut specimens: Vec<_> = specimens.iter().map(|it| &self.on_disk[&it.name]).collect();
-        specimens.sort_by_key(|it| known_bug(it).is_some());
+    fn found(
+        &self,
+        Group { category, known_bug, shape, failures, specimens }: Group,
+    ) -> GroupReport {
+        let specimens: Vec<_> = specimens.iter().map(|it| &self.on_disk[&it.name]).collect();
         GroupReport {
-            symptom: symptom.clone(),
-            ingredients,
+            category,
+            kind: specimens[0].saved.kind.clone(),
+            shape,
             failures,
-            known_bug: specimens.first().and_then(|it| known_bug(it)),
+            known_bug,
             rows: specimens.iter().filter_map(|it| it.row.clone()).collect(),
             specimens: specimens.iter().map(|it| it.saved.clone()).collect(),
         }
@@ -161,7 +168,7 @@ impl SearchReport {
 
     /// Whether the engine was wrong, the harness failed or the judge could not decide.
     pub fn failed(&self, allowed: Allowed) -> bool {
-        self.groups.iter().any(|found| match found.symptom.category {
+        self.groups.iter().any(|found| match found.category {
             Category::Wrong => !(allowed.known_bugs && found.known_bug.is_some()),
             Category::HarnessError => true,
             Category::Undecided => !allowed.undecided,
@@ -180,15 +187,10 @@ impl fmt::Display for SearchReport {
         for alike in self.groups.chunk_by(|a, b| a.heading() == b.heading()) {
             write!(out, "\n\n{} ({})", alike[0].heading(), alike.len())?;
             for found in alike {
-                let with = found.ingredients.iter().map(|ingredient| format!(", {ingredient}"));
+                let kinds = BTreeSet::from_iter(found.specimens.iter().map(|it| it.kind.as_str()));
                 let bug = found.known_bug.as_ref().map_or(String::new(), |bug| format!("{bug}: "));
-                write!(
-                    out,
-                    "\n  {bug}{}{} [{} cases]",
-                    found.symptom,
-                    with.collect::<String>(),
-                    found.failures
-                )?;
+                let title = one_line(&title(kinds, found.shape));
+                write!(out, "\n  {bug}{title} [{} faults]", found.failures)?;
                 for line in found.specimens.iter().take(1).flat_map(|smallest| &smallest.findings) {
                     write!(out, "\n      {}", one_line(line))?;
                 }
@@ -203,7 +205,7 @@ impl fmt::Display for SearchReport {
 
 impl GroupReport {
     fn heading(&self) -> &'static str {
-        match self.symptom.category {
+        match self.category {
             Category::Wrong if self.known_bug.is_some() => "Known bugs",
             Category::Wrong => "New bugs",
             Category::HarnessError => "Harness errors",

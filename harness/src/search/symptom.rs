@@ -1,16 +1,16 @@
 //! What went wrong in a case, without the particulars that shrinking may change.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
-use mergeproof_core::Failure;
-use mergeproof_judge::{Class, Finding, FlawCode, Reason};
+use mergeproof_core::{Failure, Identity};
+use mergeproof_judge::{Class, Reason};
 use serde::Serialize;
 
+use crate::report::brief::Brief;
+use crate::report::cause::Sign;
+use crate::report::known_bugs::KnownBugs;
 use crate::report::signature;
-use crate::run::Trial;
-
-const WORDS_KEPT: usize = 14;
+use crate::run::{Judged, Trial};
 
 /// In the order of their importance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -25,39 +25,32 @@ pub enum Category {
     MissedConflict,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Symptom {
     pub category: Category,
-    pub kind: String,
-    /// Whether the kind says where the engine failed, so that no more is needed to tell this bug
-    /// from others.
-    #[serde(skip)]
-    pub is_self_explaining: bool,
+    /// The id of the known bug that explains it.
+    pub known_bug: Option<String>,
+    pub sign: Sign,
 }
 
-impl Symptom {
+/// Reads symptoms from the trials of one engine.
+#[derive(Clone, Copy)]
+pub struct Triage<'a> {
+    pub engine: &'a Identity,
+    pub known_bugs: &'a KnownBugs,
+}
+
+impl Triage<'_> {
     /// Everything that the trial shows for its first engine.
-    pub fn all_in(trial: &Trial) -> BTreeSet<Self> {
+    pub fn symptoms(&self, trial: &Trial) -> BTreeSet<Symptom> {
         let verdict = &trial.judged[0].verdict;
+        let one =
+            |category, kind| Symptom { category, known_bug: None, sign: Sign::of_words(kind) };
         let all = |category, reasons: &[Reason]| {
-            reasons.iter().map(|it| Self::new(category, it)).collect()
+            reasons.iter().map(|it| one(category, signature::kind(it))).collect()
         };
-        let flaws = |findings: &[Finding]| Vec::from_iter(findings.iter().map(Finding::reason));
         match (verdict.class, &trial.git) {
-            // A failed merge's broken invariants are its consequences, not further bugs.
-            (Class::EngineWrong, _) if trial.judged[0].attempt.result.is_err() => {
-                all(Category::Wrong, &verdict.reasons[..1])
-            }
-            (Class::EngineWrong, _) => {
-                // Shrinking keeps no expectation, so a broken law is the better handle.
-                let is_handle = |reason: &&Reason| {
-                    verdict.findings().is_empty() || !matches!(reason, Reason::Expectation { .. })
-                };
-                all(
-                    Category::Wrong,
-                    &Vec::from_iter(verdict.reasons.iter().filter(is_handle).cloned()),
-                )
-            }
+            (Class::EngineWrong, _) => self.of_wrong(trial, &trial.judged[0]),
             _ if Reason::are_undecided(&verdict.reasons) => {
                 all(Category::Undecided, &verdict.reasons)
             }
@@ -65,44 +58,50 @@ impl Symptom {
                 all(Category::OracleSuspect, &[Reason::EngineError(cause.clone())])
             }
             (Class::HarnessError, _) => all(Category::HarnessError, &verdict.reasons),
-            (_, Ok(git)) if !git.findings().is_empty() => {
-                all(Category::OracleSuspect, &flaws(git.findings()))
-            }
+            (_, Ok(git)) if !git.findings().is_empty() => all(
+                Category::OracleSuspect,
+                &Vec::from_iter(git.findings().iter().map(|it| it.reason())),
+            ),
             _ if verdict.laws.false_conflict == Some(true) => {
-                [Self::of_law(Category::FalseConflict, "false_conflict")].into()
+                [one(Category::FalseConflict, "false_conflict".into())].into()
             }
             _ if verdict.laws.missed_conflict == Some(true) => {
-                [Self::of_law(Category::MissedConflict, "missed_conflict")].into()
+                [one(Category::MissedConflict, "missed_conflict".into())].into()
             }
             _ => BTreeSet::new(),
         }
     }
 
-    fn new(category: Category, reason: &Reason) -> Self {
-        let kind = match reason {
-            // Markers are one bug, whatever kind of file they land in.
-            Reason::Flaw { kind, .. }
-                if matches!(
-                    kind.code,
-                    FlawCode::Markers | FlawCode::MarkersWithoutFinalNewline
-                ) =>
-            {
-                reason.code().to_owned()
-            }
-            // A message's numbers and one-letter names are particulars too.
-            Reason::EngineError(message) => {
-                let gist = signature::gist(message);
-                let words = gist.split(|c: char| !c.is_alphabetic() && c != '_');
-                let words: Vec<_> = words.filter(|word| word.len() > 1).take(WORDS_KEPT).collect();
-                format!("{}: {}", reason.code(), words.join(" "))
-            }
-            _ => signature::kind(reason),
+    fn of_wrong(
+        &self,
+        trial: &Trial,
+        Judged { verdict, shapes, .. }: &Judged,
+    ) -> BTreeSet<Symptom> {
+        let row = Brief::of_wrong(self.engine, &trial.case.id, &verdict.reasons, shapes);
+        let bugs = self.known_bugs.for_each_reason(&row);
+        // Shrinking keeps no expectation, so a broken law is the better handle.
+        let is_handle = |reason: &Reason| {
+            verdict.findings().is_empty() || !matches!(reason, Reason::Expectation { .. })
         };
-        Self { category, kind, is_self_explaining: matches!(reason, Reason::EngineError(_)) }
+        let reasons = verdict.reasons.iter().enumerate().filter(|(_, it)| is_handle(it));
+        let symptom = |(at, reason): (usize, _)| Symptom {
+            category: Category::Wrong,
+            known_bug: bugs[at].map(|bug| bug.id.clone()),
+            sign: Sign::new(reason, shapes.get(at).copied().unwrap_or_default()),
+        };
+        reasons.map(symptom).collect()
+    }
+}
+
+impl Symptom {
+    /// Whether `other` is the same fault in a case that has no trait more.
+    pub fn reduces_to(&self, other: &Self) -> bool {
+        self.family() == other.family() && other.sign.shape.is_within(self.sign.shape)
     }
 
-    fn of_law(category: Category, law: &str) -> Self {
-        Self { category, kind: law.to_owned(), is_self_explaining: true }
+    /// All of it but its shape.
+    pub fn family(&self) -> (Category, Option<&str>, &str) {
+        (self.category, self.known_bug.as_deref(), &self.sign.kind)
     }
 
     /// What the trial shows of this symptom, in words.
@@ -113,32 +112,14 @@ impl Symptom {
                 git.suspicions.iter().map(|it| format!("in Git's result, {it}")).collect()
             }
             (Category::OracleSuspect, Err(failure)) => vec![failure.to_string()],
-            _ if verdict.findings().is_empty() => {
-                verdict.reasons.iter().map(Reason::to_string).collect()
+            _ => {
+                let is_worded = |it: &&Reason| {
+                    matches!(it, Reason::Flaw { .. }) && !verdict.findings().is_empty()
+                };
+                let others =
+                    verdict.reasons.iter().filter(|it| !is_worded(it)).map(Reason::to_string);
+                others.chain(verdict.findings().iter().map(ToString::to_string)).collect()
             }
-            _ => verdict.findings().iter().map(ToString::to_string).collect(),
         }
-    }
-}
-
-impl fmt::Display for Symptom {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.kind)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_kind_ignores_paths_and_numbers() {
-        let kind = |reason: &str| Symptom::new(Category::Wrong, &reason.into()).kind;
-        assert_eq!(kind("lost_change:added_file:a/b:c"), "lost_change:added_file");
-        let reasons = [
-            "engine_error:no tree for 'x y' and a/b (12)",
-            "engine_error:no tree for 'z' and c (3)",
-        ];
-        assert_eq!(reasons.map(kind), ["engine_error: no tree for and"; 2]);
     }
 }

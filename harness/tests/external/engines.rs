@@ -1,7 +1,7 @@
 //! The engines that `.ci/install-engines` installs.
 
 #[path = "../it/engines/fixture.rs"]
-mod fixture;
+pub mod fixture;
 
 use libtest_mimic::Trial;
 use serde_json::Value;
@@ -17,7 +17,7 @@ fn adapter(interpreter: &str, file: &str) -> Result<String, String> {
     program(interpreter).map(|_| format!("exec:{interpreter} {}", shlex::try_quote(&file).unwrap()))
 }
 
-fn isomorphic_git() -> Result<String, String> {
+pub fn isomorphic_git() -> Result<String, String> {
     match checkout().join("adapters/isomorphic-git/node_modules").exists() {
         true => adapter("node", "isomorphic-git/adapter.mjs"),
         false => Err("run `npm install` in adapters/isomorphic-git".into()),
@@ -82,6 +82,33 @@ pub fn trials() -> Vec<Trial> {
             assert_eq!(rows[0]["class"], "equal-to-git", "{}", rows[0]);
         }));
     }
+    let with_jq = |spec: Result<String, String>| program("jq").and(spec);
+    let wrong_cases = [
+        (
+            "git",
+            Ok("git".into()),
+            ["field/rename-vs-same-add-and-edit", "worktree/staged-new-and-deleted/merge"],
+        ),
+        (
+            "jj",
+            program("jj").map(|_| "jj".into()),
+            ["field/jj-criss-cross-drops-line", "operations/rebase/matrix/chmod-edit--delete"],
+        ),
+        (
+            "dulwich",
+            with_jq(adapter("dulwich-python", DULWICH)),
+            ["text/no-eol-both-append", "worktree/conflict-and-unstaged/cherry-pick"],
+        ),
+    ];
+    for (name, spec, cases) in wrong_cases {
+        trials.push(needing(
+            &format!("engines::a_script_shows_a_bug_of_{name}"),
+            spec,
+            move |spec| {
+                cases.iter().for_each(|case| assert_script_fails(&spec, case));
+            },
+        ));
+    }
     let old_dulwich = adapter("dulwich-old-python", DULWICH);
     trials.extend([
         needing("engines::dulwich_1_2_15_picks_over_unsaved_work", old_dulwich, |spec| {
@@ -101,4 +128,14 @@ pub fn trials() -> Vec<Trial> {
         }),
     ]);
     trials
+}
+
+/// Shrinks a case that the engine gets wrong, and runs the script of it.
+fn assert_script_fails(spec: &str, case: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let shrink = ["shrink", case, "--budget", "20", "--engine", spec];
+    let files = finish(mergeproof(folder.path()).args(shrink)).exits(0).stdout;
+    let mut shell = std::process::Command::new("sh");
+    shell.current_dir(folder.path()).env("TMPDIR", folder.path());
+    finish(shell.arg(files.lines().last().unwrap())).exits(1);
 }

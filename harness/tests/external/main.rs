@@ -10,6 +10,7 @@ mod engines;
 mod gate;
 mod gitoxide;
 mod oak;
+mod planted;
 mod reports;
 #[path = "../it/support.rs"]
 mod support;
@@ -66,6 +67,7 @@ fn main() -> ExitCode {
         gate::trials(),
         gitoxide::trials(),
         oak::trials(),
+        planted::trials(),
         reports::trials(),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()

@@ -9,7 +9,7 @@ use fixture::{BASE, BOTTOM, Fixture, RIVAL, TOP, assert_merges_and_conflicts, op
 use mergeproof_core::{DirectoryRenames, Failure, HashKind, MergeOptions, Trace};
 use mergeproof_engines::MergeInput;
 
-use crate::support::{finish, git, mergeproof};
+use crate::support::{finish, mergeproof};
 
 const BUILT_IN: &[&str] = &[
     "gix",
@@ -108,22 +108,6 @@ fn a_driver_that_hangs_is_the_engines_failure() {
         MergeInput { timeout: std::time::Duration::from_millis(100), ..fixture.input(&fork) };
     let result = open("driver:sleep 600 # %A").merge(&input, &mut Trace::default());
     assert_eq!(result, Err(Failure::Engine("no answer within 0.1 s".into())));
-}
-
-#[test]
-fn recipes_of_git_and_a_driver_show_the_same_tree() {
-    for spec in ["git", "driver:cp '%B' %A"] {
-        let (engine, fixture) = (open(spec), Fixture::new(HashKind::Sha1));
-        let fork = fixture.edits(TOP, BOTTOM);
-        let input = fixture.input(&fork);
-        for (branch, id) in [("ours", input.ours), ("theirs", input.theirs)] {
-            git(fixture.repo.path(), &["branch", branch, &id.to_string()]);
-        }
-        let mut shell = mergeproof_host::process::isolated("sh");
-        shell.current_dir(&fixture.folder).args(["-ec", &engine.shell_recipe().unwrap()]);
-        let tree = fixture.merge(&*engine, &fork).unwrap().tree;
-        assert!(finish(&mut shell).exits(0).stdout.starts_with(&tree.to_string()), "{spec}");
-    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod cases;
 mod mutation;
 mod operations;
 mod path_level;
+mod shapes;
 
 use crate::support::{finish, mergeproof};
 

@@ -89,17 +89,9 @@ fn a_large_real_history_shrinks_to_a_scenario_and_a_script_that_show_the_bug() {
     let files = row["evidence"]["files"].as_array().unwrap();
     assert!(files.len() == 1 && files[0]["theirs"]["size"].as_u64().unwrap() <= 6, "{files:?}");
 
-    let output = finish(Command::new("sh").arg(script).current_dir(repo).env("TMPDIR", repo))
-        .exits(0)
-        .stdout;
-    let (of_git, of_engine) = output.rsplit_once("\n== ").unwrap();
-    let blob = |column: &str| files[0][column]["id"].as_str().unwrap();
-    assert!(of_git.contains(blob("git")), "{output}");
-    assert!(
-        of_engine.contains(row["engine_result"]["tree_digest"].as_str().unwrap())
-            || of_engine.contains(blob("engine")),
-        "{output}"
-    );
+    let shown = finish(Command::new("sh").arg(script).current_dir(repo).env("TMPDIR", repo));
+    let shown = shown.exits(1).stdout;
+    assert!(shown.contains(files[0]["engine"]["id"].as_str().unwrap()), "{shown}");
 }
 
 #[test]
@@ -164,4 +156,44 @@ fn what_a_driver_fails_on_still_parses_when_it_is_shrunk() {
             assert!(!is_json || parsed.is_ok(), "{edit}");
         }
     }
+}
+
+#[test]
+fn a_script_fails_until_the_bug_is_mended() {
+    let folder = tempdir().unwrap();
+    let (at, engine) = (folder.path(), "driver:sh merge.sh %A %O %B");
+    fs::write(at.join("merge.sh"), "true").unwrap();
+    let files =
+        finish(mergeproof(at).args(["shrink", "matrix/edit-top--edit-bottom", "--engine", engine]));
+    let script = files.exits(0).stdout.lines().last().unwrap().to_owned();
+    let run = || finish(Command::new("sh").arg(&script).current_dir(at).env("TMPDIR", at));
+    run().exits(1);
+    fs::write(at.join("merge.sh"), r#"git merge-file "$@""#).unwrap();
+    assert!(run().exits(0).stdout.contains("The bug is gone"));
+}
+
+#[test]
+fn a_blessed_search_is_green_and_every_fault_is_in_a_group() {
+    let folder = tempdir().unwrap();
+    let at = folder.path();
+    let fuzz = |seed| {
+        let args =
+            ["fuzz", "--engine", TAKES_OURS, "--seed", seed, "--cases", "120", "--out", "found"];
+        finish(mergeproof(at).args(args).args([
+            "--known-bugs",
+            "bugs.json",
+            "--allow-known-bugs",
+            "--allow-undecided",
+        ]))
+    };
+    fs::write(at.join("bugs.json"), "").unwrap();
+    fs::write(at.join("rows.jsonl"), fuzz("1").exits(1).stdout).unwrap();
+    let findings: Value =
+        serde_json::from_slice(&fs::read(at.join("found/findings.json")).unwrap()).unwrap();
+    let wrong =
+        findings["groups"].as_array().unwrap().iter().filter(|it| it["category"] == "wrong");
+    let faults: u64 = wrong.map(|it| it["failures"].as_u64().unwrap()).sum();
+    assert!(faults >= findings["wrong"].as_u64().unwrap());
+    finish(mergeproof(at).args(["bless", "rows.jsonl", "--known-bugs", "bugs.json"])).exits(0);
+    fuzz("1").exits(0);
 }

@@ -15,6 +15,7 @@ use mergeproof_core::{
 };
 use tempfile::TempDir;
 
+use crate::integrity::check_tree;
 use crate::{Engine, MergeInput, OperationInput};
 
 const WORK: &str = "work";
@@ -100,12 +101,18 @@ impl<'a> Checkout<'a> {
     }
 
     fn state(&self) -> Result<State, Failure> {
-        self.read(self.input.repo.store()).map_err(|error| {
-            Failure::Engine(format!(
-                "left a broken checkout: {}",
-                self.without_paths(&error.to_string())
-            ))
-        })
+        let store = self.input.repo.store();
+        let state = self.read(store).map_err(|error| {
+            let why = self.without_paths(&error.to_string());
+            Failure::Engine(format!("left a broken checkout: {why}"))
+        })?;
+        let start = &self.task.start;
+        for commits in [[start.head, state.head], [start.theirs, state.theirs]] {
+            let [before, now] = store.trees_of(commits)?;
+            check_tree(store, before, now)?;
+        }
+        check_tree(store, start.index, state.index)?;
+        Ok(state)
     }
 
     fn read(&self, store: &Store) -> Result<State> {

@@ -65,9 +65,8 @@ impl Engine for Driver {
         let git = shell_word(&self.git.bin().to_string_lossy());
         let driver = shell_word(&self.spec.command);
         let rules = self.spec.patterns.iter().map(|it| format!("'{it} merge={NAME}' "));
-        let install =
-            format!("printf '%s\\n' {}>work/.git/info/attributes\n", String::from_iter(rules));
-        Some(recipe::merge_tree(&format!("{install}{git} -c merge.{NAME}.driver={driver}")))
+        let install = format!("printf '%s\\n' {}>.git/info/attributes", String::from_iter(rules));
+        Some(recipe::git(&format!("{git} -c merge.{NAME}.driver={driver}"), &install))
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {

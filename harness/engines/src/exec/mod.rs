@@ -5,13 +5,15 @@ pub mod protocol;
 mod reply;
 mod stages;
 
-use mergeproof_core::{
-    ConflictView, Ending, Error, Failure, Identity, Outcome, Result, Stages, Trace,
-};
+use std::path::Path;
+
+use mergeproof_core::{ConflictView, Ending, Error, Failure, Identity, Outcome, Result, Trace};
 use mergeproof_host::process::outside_repository;
+use mergeproof_host::shell_word;
 pub(crate) use pool::Pool;
 
-use crate::{Attempt, Capabilities, Engine, MergeInput, OperationInput};
+use crate::integrity::{check_file, check_tree};
+use crate::{Attempt, Capabilities, Engine, MergeInput, OperationInput, recipe};
 
 /// Every row repeats the name and the version.
 const LONGEST_NAME: usize = 1000;
@@ -20,6 +22,7 @@ pub(crate) struct Exec {
     identity: Identity,
     capabilities: Capabilities,
     pool: Pool,
+    recipe: String,
 }
 
 impl Exec {
@@ -31,6 +34,16 @@ impl Exec {
         if words.is_empty() {
             return Err(refuse("names no command; try `exec:python3 adapter.py`"));
         }
+        let absolute = |word: &String| match Path::new(word).is_file() && word.contains(['/', '.'])
+        {
+            true => {
+                std::path::absolute(word).map_or(word.clone(), |it| it.to_string_lossy().into())
+            }
+            false => word.clone(),
+        };
+        let recipe = recipe::exec(
+            &Vec::from_iter(words.iter().map(|it| shell_word(&absolute(it)))).join(" "),
+        );
         let pool = Pool::new(move || {
             let mut command = outside_repository(&words[0]);
             command.args(&words[1..]);
@@ -49,7 +62,7 @@ impl Exec {
             bin: Some(command.into()),
             ..Identity::new(&welcome.name, &welcome.version)
         };
-        Ok(Self { identity, capabilities: welcome.capabilities, pool })
+        Ok(Self { identity, capabilities: welcome.capabilities, pool, recipe })
     }
 }
 
@@ -60,6 +73,10 @@ impl Engine for Exec {
 
     fn capabilities(&self) -> Capabilities {
         self.capabilities
+    }
+
+    fn shell_recipe(&self) -> Option<String> {
+        Some(self.recipe.clone())
     }
 
     fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure> {
@@ -87,18 +104,12 @@ impl Engine for Exec {
 fn complete(input: &MergeInput, outcome: Outcome) -> Result<Outcome, Failure> {
     let store = input.repo.store();
     let ours = store.commit(input.ours)?.tree;
-    let check = |tree| -> Result<()> {
-        let changed = store.changes(ours, tree)?;
-        changed.into_values().flatten().try_for_each(|entry| store.content(entry).map(drop))
-    };
-    let shown = match outcome.view {
-        ConflictView::Separate(tree) => check(tree),
-        _ => Ok(()),
-    };
-    let mut staged = outcome.stages.values().flat_map(Stages::versions).flatten();
-    let checked = shown
-        .and_then(|()| check(outcome.tree))
-        .and_then(|()| staged.try_for_each(|entry| store.content(entry).map(drop)));
-    checked.map_err(|error| Failure::Engine(format!("incomplete result: {error}")))?;
+    if let ConflictView::Separate(tree) = outcome.view {
+        check_tree(store, ours, tree)?;
+    }
+    check_tree(store, ours, outcome.tree)?;
+    for (path, stages) in &outcome.stages {
+        stages.versions().into_iter().flatten().try_for_each(|it| check_file(store, path, it))?;
+    }
     Ok(outcome)
 }

@@ -15,6 +15,8 @@ use crate::{Attempt, MergeInput, OperationInput};
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a child that closed its output gets to exit, so that we can say how it ended.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
+/// That is the adapter's fault, and says nothing of the engine.
+const MALFORMED: &str = "malformed reply";
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
 pub(crate) struct Pool {
@@ -108,13 +110,17 @@ impl Pool {
         let (child, reply) =
             exchange::<Reply>(child, &request, input.timeout).map_err(|broken| {
                 trace.steps.push(Step { stderr_tail: broken.output, ..Step::default() });
-                Failure::Engine(broken.cause)
+                if broken.cause.starts_with(MALFORMED) {
+                    Failure::Setup(broken.cause)
+                } else {
+                    Failure::Engine(broken.cause)
+                }
             })?;
         let accepted = match reply.id == id {
             true => accept(reply, trace),
             false => Err("its id is not the request's".to_owned()),
         };
-        let result = accepted.map_err(|why| Failure::Engine(format!("malformed reply: {why}")))?;
+        let result = accepted.map_err(|why| Failure::Setup(format!("{MALFORMED}: {why}")))?;
         *slot = Some(Worker { child, requests: id, in_batch: true });
         result.map_err(|failure| input.without_repo_path(failure))
     }
@@ -156,7 +162,7 @@ fn exchange<T: DeserializeOwned>(
             Err(error) => {
                 let error = error.to_string();
                 let why = error.rsplit_once(" at line ").map_or(&*error, |(why, _)| why);
-                (format!("malformed reply: {why:.200}"), answer)
+                (format!("{MALFORMED}: {why:.200}"), answer)
             }
         },
         Ok(None) => match child.finish(b"", EXIT_TIMEOUT) {

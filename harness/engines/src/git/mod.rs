@@ -50,7 +50,7 @@ impl Engine for GitEngine {
     }
 
     fn shell_recipe(&self) -> Option<String> {
-        Some(recipe::merge_tree(&shell_word(&self.git.bin().to_string_lossy())))
+        Some(recipe::git(&shell_word(&self.git.bin().to_string_lossy()), ":"))
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {

@@ -48,7 +48,7 @@ impl Engine for Gitoxide {
         let dependency = format!(
             r#"gix = {{ version = "={version}", default-features = false, features = {features} }}"#
         );
-        Some(recipe::cargo_run(&dependency, include_str!("../recipe/gix.rs")))
+        Some(recipe::cargo_run(&dependency, &[("main.rs", include_str!("../recipe/gix.rs"))]))
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {

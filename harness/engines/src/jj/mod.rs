@@ -14,10 +14,10 @@ use mergeproof_core::{
     ObjectId, ObjectKind, Outcome, Repo, Result, Stages, Store, Task, Trace, path,
 };
 use mergeproof_host::files::sha256_of_file;
-use mergeproof_host::process;
 use mergeproof_host::process::{Output, tail};
+use mergeproof_host::{process, shell_word};
 
-use crate::{Attempt, Capabilities, Engine, MergeInput};
+use crate::{Attempt, Capabilities, Engine, MergeInput, recipe};
 
 /// jj indexes the whole history before its first merge.
 const IMPORT_TIMEOUT: Duration = Duration::from_secs(1800);
@@ -87,13 +87,7 @@ impl Engine for Jj {
     }
 
     fn shell_recipe(&self) -> Option<String> {
-        let recipe = "jj git init --quiet --git-repo repo.git work
-cd work
-jj new ours theirs
-jj status
-jj diff --git --from ours
-";
-        Some(recipe.to_owned())
+        Some(recipe::jj(&shell_word(&self.bin.to_string_lossy())))
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {

@@ -20,6 +20,9 @@ use crate::{MergeInput, OperationInput};
 
 const IDS: &str = r#"commit_id ++ "\n""#;
 
+/// The tree and the conflicts of the commit at which the working copy stands.
+type Stop = (ObjectId, BTreeMap<BString, Stages>);
+
 struct Session<'a> {
     jj: &'a Jj,
     input: OperationInput<'a>,
@@ -40,18 +43,18 @@ pub fn perform(jj: &Jj, input: &MergeInput, task: &Task) -> Result<Outcome, Fail
     session.run(&["git", "init", "--git-repo", "."])?;
     let before = session.run(&["op", "log", "--no-graph", "--limit", "1", "--template", "id"])?;
 
-    let stages = session.operate();
-    let conflicts = |stages: &BTreeMap<BString, Stages>| match stages.is_empty() {
-        true => Ending::Done,
-        false => {
+    let stop = session.operate();
+    let ending = |stop: &Option<Stop>| match stop {
+        None => Ending::Done,
+        Some((_, stages)) => {
             Ending::Stopped(stages.keys().map(|it| (it.clone(), vec!["conflict".into()])).collect())
         }
     };
-    let mut after = checkout.aftermath(stages.as_ref().map(conflicts).map_err(Failure::clone))?;
+    let mut after = checkout.aftermath(stop.as_ref().map(ending).map_err(Failure::clone))?;
     let stopped = after.state.clone();
     after.state.stash = session.commits("heads(all()) ~ @")?;
-    if let Some(stages) = stages.ok().filter(|it| !it.is_empty()) {
-        show_as_git_would(input, task, &mut after, stages)?;
+    if let Ok(Some(stop)) = stop {
+        show_as_git_would(input, task, &mut after, stop)?;
         after.aborted = checkout
             .after_abort(&stopped, || session.run(&["op", "restore", &before]).map(drop))?;
     }
@@ -73,7 +76,7 @@ fn show_as_git_would(
     input: &MergeInput,
     task: &Task,
     after: &mut Aftermath,
-    stages: BTreeMap<BString, Stages>,
+    (recorded, stages): Stop,
 ) -> Result<(), Failure> {
     let (store, state) = (input.repo.store(), &mut after.state);
     let notes = stages.keys().filter(|path| !has_markup(&stages, path));
@@ -85,9 +88,8 @@ fn show_as_git_would(
     state.files = without_own_files(input, store.edit_tree(state.files, &removed)?)?;
     // What is left of the unsaved work is ignored, unless jj recorded the same.
     let mut ignored = store.changes(task.start.files, task.ours(store)?)?;
-    let theirs = store.commit(input.theirs)?.tree;
     ignored.retain(|path, saved| {
-        saved.is_none() && store.entry(theirs, path).is_ok_and(|it| it.is_none())
+        saved.is_none() && store.entry(recorded, path).is_ok_and(|it| it.is_none())
     });
     (state.index, state.stages) = (store.edit_tree(state.files, &ignored)?, stages);
     Ok(())
@@ -100,8 +102,7 @@ fn without_own_files(input: &MergeInput, files: ObjectId) -> mergeproof_core::Re
 }
 
 impl Session<'_> {
-    /// The conflicts at which the working copy then stands.
-    fn operate(&self) -> Result<BTreeMap<BString, Stages>, Failure> {
+    fn operate(&self) -> Result<Option<Stop>, Failure> {
         let tip = match self.input.operation {
             Operation::Rebase => self
                 .run(&["rebase", "--branch", "theirs", "--onto", "ours"])
@@ -114,10 +115,10 @@ impl Session<'_> {
             _ => self.made_by(&["new", "--no-edit", "ours", "theirs"])?,
         };
         let Some(first) = self.commits(&format!("roots(conflicts() & ours..{tip})"))?.pop() else {
-            return self.run(&["new", &format!("heads({tip} | ours)")]).map(|_| BTreeMap::new());
+            return self.run(&["new", &format!("heads({tip} | ours)")]).map(|_| None);
         };
         self.run(&["edit", &first.to_string()])?;
-        Ok(stages_of(self.input.merge.repo.store(), first)?.1)
+        Ok(Some(stages_of(self.input.merge.repo.store(), first)?))
     }
 
     /// The commit that a command makes.

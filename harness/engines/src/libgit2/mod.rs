@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use git2::{FileMode, Index, IndexEntry, IndexTime, Oid, Repository};
 use mergeproof_core::{
     BString, Changes, Ending, Entry, Failure, Files, Identity, IoContext, Mode, ObjectId,
-    ObjectKind, Outcome, Stages, Trace,
+    ObjectKind, Operation, Outcome, Stages, Trace,
 };
 
 use crate::{Capabilities, Engine, MergeInput, OperationInput, recipe};
@@ -58,7 +58,11 @@ impl Engine for Libgit2 {
         let version = git2::Version::get().crate_version();
         let dependency =
             format!(r#"git2 = {{ version = "={version}", features = ["vendored-libgit2"] }}"#);
-        Some(recipe::cargo_run(&dependency, include_str!("../recipe/libgit2.rs")))
+        let files = [
+            ("main.rs", include_str!("../recipe/libgit2.rs")),
+            ("operations.rs", include_str!("operations.rs")),
+        ];
+        Some(recipe::cargo_run(&dependency, &files))
     }
 
     fn merge(&self, input: &MergeInput, _: &mut Trace) -> Result<Outcome, Failure> {
@@ -73,12 +77,35 @@ impl Engine for Libgit2 {
     }
 
     fn operate(&self, input: &OperationInput, _: &mut Trace) -> Result<Ending, Failure> {
-        operations::operate(input)
+        let (mut repo, options) = (open_checkout(input)?, options::of_trees(input.merge.options)?);
+        if input.operation == Operation::StashPop && input.merge.options != Default::default() {
+            return Err(Failure::Unsupported("stash_takes_no_settings".into()));
+        }
+        Ok(
+            match operations::operate(&mut repo, &input.operation.to_string(), options)
+                .map_err(failure)?
+            {
+                operations::Ending::Done => Ending::Done,
+                operations::Ending::Stopped => Ending::Stopped(Default::default()),
+                operations::Ending::Refused(why) => Ending::Refused(why),
+            },
+        )
     }
 
     fn abort(&self, input: &OperationInput, _: &mut Trace) -> Result<(), Failure> {
-        operations::abort(input)
+        match input.operation {
+            Operation::Rebase => operations::abort(&open_checkout(input)?).map_err(failure),
+            _ => Err(Failure::Unsupported("abort".into())),
+        }
     }
+}
+
+/// With none of the user's settings.
+fn open_checkout(input: &OperationInput) -> Result<Repository, Failure> {
+    let repo = Repository::open(input.checkout).map_err(setup)?;
+    repo.set_config(&git2::Config::open(&repo.path().join("config")).map_err(setup)?)
+        .map_err(setup)?;
+    Ok(repo)
 }
 
 /// With none of the user's settings, and with new objects kept in memory.
@@ -100,7 +127,7 @@ fn merge_commits(repo: &Repository, input: &MergeInput) -> Result<Outcome, Failu
     let options = options::of_trees(input.options)?;
     let commit = |id| repo.find_commit(oid(id)).map_err(setup);
     let index = repo.merge_commits(&commit(input.ours)?, &commit(input.theirs)?, Some(&options));
-    let index = index.map_err(|error| Failure::Engine(error.message().to_owned()))?;
+    let index = index.map_err(failure)?;
     let (mut merged, stages) = read_index(&index)?;
     // A checkout gathers a renamed file's stages by names that git2 does not give us.
     let has_moved_base = stages.values().any(|it| it.ours.is_none() && it.theirs.is_none());
@@ -141,7 +168,7 @@ fn marked_up(
     let mut options = options::of_files(input.options);
     options.our_label(our_label).and_then(|it| it.their_label(their_label)).map_err(setup)?;
     let file = repo.merge_file_from_index(&base, &ours, &theirs, Some(&mut options));
-    let file = file.map_err(|error| Failure::Engine(error.message().to_owned()))?;
+    let file = file.map_err(failure)?;
     entry(file.mode(), repo.blob(file.content()).map_err(setup)?).map(Some)
 }
 
@@ -218,4 +245,8 @@ fn oid(id: ObjectId) -> Oid {
 
 fn setup(error: git2::Error) -> Failure {
     Failure::Setup(error.message().to_owned())
+}
+
+fn failure(error: git2::Error) -> Failure {
+    Failure::Engine(error.message().to_owned())
 }

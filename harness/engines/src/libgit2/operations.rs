@@ -1,56 +1,47 @@
 //! libgit2's calls in a checkout. It leaves the commit of a merge, a pick or a revert to its caller.
+//!
+//! Scripts hold this file too, so it uses nothing but `git2`.
 
 use git2::build::CheckoutBuilder;
 use git2::{
     CherrypickOptions, Commit, Error, ErrorCode, MergeOptions, RebaseOptions, Repository,
     RevertOptions, Signature,
 };
-use mergeproof_core::{Conflicts, Ending, Failure, Operation};
 
-use super::{oid, options, setup};
-use crate::OperationInput;
+pub enum Ending {
+    Done,
+    Stopped,
+    Refused(String),
+}
 
-pub fn operate(input: &OperationInput) -> Result<Ending, Failure> {
-    let (mut repo, options) = (open(input)?, options::of_trees(input.merge.options)?);
-    if input.operation == Operation::StashPop && input.merge.options != Default::default() {
-        return Err(Failure::Unsupported("stash_takes_no_settings".into()));
-    }
-    let ending = match input.operation {
-        Operation::Merge => merge(&repo, input, options),
-        Operation::CherryPick | Operation::Revert => pick(&repo, input, options),
-        Operation::Rebase => rebase(&repo, options),
-        Operation::StashPop => {
-            repo.stash_pop(0, None).and_then(|()| unless_conflicted(&repo, || Ok(())))
-        }
+pub fn operate(
+    repo: &mut Repository,
+    operation: &str,
+    options: MergeOptions,
+) -> Result<Ending, Error> {
+    let ending = match operation {
+        "merge" => merge(repo, options),
+        "rebase" => rebase(repo, options),
+        "stash-pop" => repo.stash_pop(0, None).and_then(|()| unless_conflicted(repo, || Ok(()))),
+        _ => pick(repo, operation, options),
     };
-    ending.or_else(|error| match is_refusal(&error) {
-        true => Ok(Ending::Refused(error.message().to_owned())),
-        false => Err(failure(error)),
-    })
+    match ending {
+        Err(error) if is_refusal(&error) => Ok(Ending::Refused(error.message().to_owned())),
+        ending => ending,
+    }
 }
 
 /// Only a rebase has an abort.
-pub fn abort(input: &OperationInput) -> Result<(), Failure> {
-    if input.operation != Operation::Rebase {
-        return Err(Failure::Unsupported("abort".into()));
-    }
-    open(input)?.open_rebase(None).and_then(|mut rebase| rebase.abort()).map_err(failure)
+pub fn abort(repo: &Repository) -> Result<(), Error> {
+    repo.open_rebase(None)?.abort()
 }
 
-/// With none of the user's settings.
-fn open(input: &OperationInput) -> Result<Repository, Failure> {
-    let repo = Repository::open(input.checkout).map_err(setup)?;
-    repo.set_config(&git2::Config::open(&repo.path().join("config")).map_err(setup)?)
-        .map_err(setup)?;
-    Ok(repo)
+fn theirs(repo: &Repository) -> Result<Commit<'_>, Error> {
+    repo.find_reference("refs/heads/theirs")?.peel_to_commit()
 }
 
-fn merge(
-    repo: &Repository,
-    input: &OperationInput,
-    mut options: MergeOptions,
-) -> Result<Ending, Error> {
-    let theirs = repo.find_commit(oid(input.merge.theirs))?;
+fn merge(repo: &Repository, mut options: MergeOptions) -> Result<Ending, Error> {
+    let theirs = theirs(repo)?;
     let annotated = repo.find_annotated_commit(theirs.id())?;
     let (analysis, _) = repo.merge_analysis(&[&annotated])?;
     if analysis.is_fast_forward() {
@@ -64,9 +55,9 @@ fn merge(
     unless_conflicted(repo, || commit(repo, &repo.signature()?, "merge\n", Some(&theirs)))
 }
 
-fn pick(repo: &Repository, input: &OperationInput, options: MergeOptions) -> Result<Ending, Error> {
-    let theirs = repo.find_commit(oid(input.merge.theirs))?;
-    let author = if input.operation == Operation::Revert {
+fn pick(repo: &Repository, operation: &str, options: MergeOptions) -> Result<Ending, Error> {
+    let theirs = theirs(repo)?;
+    let author = if operation == "revert" {
         repo.revert(&theirs, Some(RevertOptions::new().merge_opts(options)))?;
         repo.signature()?
     } else {
@@ -89,7 +80,7 @@ fn rebase(repo: &Repository, options: MergeOptions) -> Result<Ending, Error> {
         match picked {
             Err(error) if !is_refusal(&error) => return Err(error),
             Ok(_) if !repo.index()?.has_conflicts() => {}
-            _ => return Ok(Ending::Stopped(Conflicts::new())),
+            _ => return Ok(Ending::Stopped),
         }
         match rebase.commit(None, &repo.signature()?, None) {
             Err(error) if error.code() != ErrorCode::Applied => return Err(error),
@@ -104,7 +95,7 @@ fn unless_conflicted(
     finish: impl FnOnce() -> Result<(), Error>,
 ) -> Result<Ending, Error> {
     match repo.index()?.has_conflicts() {
-        true => Ok(Ending::Stopped(Conflicts::new())),
+        true => Ok(Ending::Stopped),
         false => finish().map(|()| Ending::Done),
     }
 }
@@ -126,8 +117,4 @@ fn commit(
 fn is_refusal(error: &Error) -> bool {
     matches!(error.code(), ErrorCode::Conflict | ErrorCode::Uncommitted)
         || error.message().contains("changes exist in")
-}
-
-fn failure(error: Error) -> Failure {
-    Failure::Engine(error.message().to_owned())
 }

@@ -15,11 +15,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let options = Options::from(options).with_allow_missing_merge_base(true);
     let mut merged = repo.merge_commits(ours, theirs, labels, options)?.tree_merge;
-    println!("conflicts: {}", merged.has_unresolved_conflicts(TreatAsUnresolved::git()));
+    std::fs::write("ending", if merged.has_unresolved_conflicts(TreatAsUnresolved::git()) { "stopped" } else { "done" })?;
     let index = merged.index(TreatAsUnresolved::git(), None)?;
     for entry in index.entries() {
         println!("{:o} {} {}\t{}", entry.mode, entry.id, entry.stage_raw(), entry.path(&index));
     }
-    println!("tree: {}", merged.tree.write()?);
+    std::fs::write("tree", merged.tree.write()?.to_string())?;
     Ok(())
 }

@@ -1,37 +1,54 @@
-//! Shell that repeats a merge without mergeproof. The other files here are whole programs that
-//! recipes print; they are not modules.
+//! Shell that repeats a merge without mergeproof, as [`Engine::shell_recipe`](crate::Engine) asks.
+//! The `.rs` files here are whole programs that recipes print; they are not modules.
 
-/// Builds and runs `program` against one crate. It prints its result, if any, as `tree: ID`.
-pub fn cargo_run(dependency: &str, program: &str) -> String {
+/// Builds a program of these files against one crate. It gets `$operation`, or `abort`, writes the
+/// file `ending`, and after a plain merge prints its index.
+pub fn cargo_run(dependency: &str, files: &[(&str, &str)]) -> String {
+    let files =
+        files.iter().map(|(name, text)| format!("cat >merge/src/{name} <<'END'\n{text}END\n"));
     format!(
-        "mkdir -p merge/src
+        r#"mkdir -p merge/src
 cat >merge/Cargo.toml <<'END'
 [package]
-name = \"merge\"
-edition = \"2024\"
+name = "merge"
+edition = "2024"
 
 [dependencies]
 {dependency}
 
 [workspace]
 END
-cat >merge/src/main.rs <<'END'
-{program}END
-cargo run --quiet --manifest-path merge/Cargo.toml | tee merged
-tree=$(sed -n 's/^tree: //p' merged)
-[ -z \"$tree\" ] || git --no-pager --git-dir=repo.git diff ours \"$tree\"
-"
+{}cargo build --quiet --manifest-path merge/Cargo.toml
+program() {{ cargo run --quiet --manifest-path merge/Cargo.toml -- "$1"; }}
+attempt() {{
+  program "$operation" >index || return 0
+  ending=$(cat ending)
+  [ -n "$operation" ] || if [ -f tree ]; then list_tree "$(cat tree)"; else grep -a ' 0	' index || :; fi >files
+}}
+abort() {{ program abort; }}
+"#,
+        String::from_iter(files)
     )
 }
 
-/// Merges in a clone, where Git finds our side's attributes. `git` is a command, as shell, and the
-/// variable `strategy` may hold `-X` options.
-pub fn merge_tree(git: &str) -> String {
+/// `git` is a command, and `prepare` runs in a plain merge's checkout. Both are shell.
+pub fn git(git: &str, prepare: &str) -> String {
     format!(
-        "git clone --quiet --branch ours repo.git work
-git -C repo.git config --get-regexp '^merge[.]' | while read -r key value; do git -C work config \"$key\" \"$value\"; done
-{git} -C work merge-tree --write-tree --allow-unrelated-histories ${{strategy:-}} ours origin/theirs | tee merged
-git --no-pager -C work diff ours \"$(head -n 1 merged)\"
-"
+        "engine() {{ (cd work && {prepare} && {git} \"$@\"); }}\n{}",
+        body(include_str!("git.sh"))
     )
+}
+
+/// `command` starts an adapter for the exec protocol.
+pub fn exec(command: &str) -> String {
+    format!("adapter() {{\n{command}\n}}\n{}", body(include_str!("exec.sh")))
+}
+
+pub fn jj(program: &str) -> String {
+    format!("program={program}\n{}", body(include_str!("jj.sh")))
+}
+
+/// Without the first line, which is for the linter.
+fn body(file: &str) -> &str {
+    file.split_once('\n').map_or(file, |(_, body)| body)
 }

@@ -82,6 +82,7 @@ impl Work<'_> {
             let has_a_mode =
                 |now: Entry| [recorded, before].into_iter().flatten().any(|it| it.mode == now.mode);
             let is_current = now == recorded && !is_half_reset
+                || [recorded, now] == [staged, before] && staged != saved
                 || self.is_ignored(&path)
                 || match (recorded, now) {
                     _ if is_unsaved && recorded == saved => now == before,
@@ -119,7 +120,10 @@ impl Work<'_> {
             {
                 continue;
             }
-            let is_left_alone = before != saved && [saved, staged].contains(&result);
+            // A deleted file holds nothing, so a new version may take its place.
+            let is_refilled = before.is_none() && now != saved;
+            let is_left_alone =
+                before != saved && [saved, staged].contains(&result) && !is_refilled;
             if is_left_alone && now != before && !(now == saved && index == saved) {
                 foreign.push(Breach::FileStale.at(&path));
             } else if !entries[1..].contains(&index) {

@@ -1,7 +1,7 @@
 //! Finds one reading of which file became which, in which every input is used once.
 
 pub mod blame;
-mod directories;
+pub mod directories;
 pub mod hidden_base;
 mod moves;
 mod renames;

@@ -96,7 +96,7 @@ impl Engine for Oak {
     }
 
     fn shell_recipe(&self) -> Option<String> {
-        Some(self.merger.script(&self.sandbox.program.version))
+        Some(self.merger.recipe(&self.sandbox.program.bin))
     }
 
     fn merge(&self, input: &MergeInput, trace: &mut Trace) -> Result<Outcome, Failure> {

@@ -72,10 +72,15 @@ impl Matrix {
         let columns: Vec<_> = engines.iter().map(|&label| self.engines.0[label]).collect();
         let mut cases: Vec<_> = self.cases.iter().collect();
         cases.sort_by_cached_key(|(_, case)| Reverse(case.cells.values().map(Cell::urgency).max()));
+        let numbers = digest.bug_numbers();
         let cells = |case: &Case| {
-            columns.iter().map(|engine| case.cells.get(engine).map(Cell::packed)).collect()
+            columns
+                .iter()
+                .map(|engine| case.cells.get(engine).map(|it| it.packed(&numbers)))
+                .collect()
         };
-        let bugs = digest.findings.iter().map(|it| (it.number, it.known.as_ref().map(|it| &it.id)));
+        let bugs =
+            digest.findings.iter().map(|it| (it.numbers[0], it.known.as_ref().map(|it| &it.id)));
         serde_json::to_string(&Index {
             classes: Class::ALL,
             engines,
@@ -93,9 +98,15 @@ impl Cell {
         (self.is_unmapped, self.class.severity())
     }
 
-    fn packed(&self) -> PackedCell {
+    fn packed(&self, bug_numbers: &BTreeMap<usize, usize>) -> PackedCell {
         let class = Class::ALL.iter().position(|&it| it == self.class).expect("all are listed");
-        (self.row, class, self.reasons, self.finding, self.oracle_suspect.into())
+        (
+            self.row,
+            class,
+            self.reasons,
+            self.finding.map(|it| bug_numbers[&it]),
+            self.oracle_suspect.into(),
+        )
     }
 }
 

@@ -38,6 +38,7 @@ pub fn row(line: &str, brief: &Brief) -> serde_json::Result<Row> {
         run_plan: take(fields, "run_plan"),
         class: brief.class,
         reasons: brief.reasons.to_vec(),
+        shapes: brief.shapes.to_vec(),
         allowances: take(fields, "allowances"),
         known_bug: take(fields, "known_bug"),
         oracle_suspect: brief.oracle_suspect,

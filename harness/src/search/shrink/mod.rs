@@ -10,7 +10,7 @@ use mergeproof_judge::has_syntax_error;
 
 pub use self::reductions::Size;
 use self::reductions::{PASSES, tidied};
-use super::{Sketch, Symptom};
+use super::{Sketch, Specimen, Symptom, Triage};
 use crate::case::{Case, Direction};
 use crate::run::Executor;
 
@@ -18,25 +18,18 @@ use crate::run::Executor;
 const WIDE: usize = 16;
 const QUICK: Duration = Duration::from_millis(5);
 
-pub struct Shrunk {
-    pub sketch: Sketch,
-    /// What goes wrong in it, in words.
-    pub findings: Vec<String>,
-    /// Candidates tried.
-    pub spent: usize,
-}
-
-/// `sketch` shows `symptom` from A to B on the executor's first engine, and so does the result.
-/// `None` if it does not. The result depends on `budget`, and on timing only by the executor's
-/// cutoff.
+/// `sketch` shows `symptom` from A to B on the executor's first engine, and so does the result,
+/// which has no trait more. `None` if it does not. The result depends on `budget`, and on timing
+/// only by the executor's cutoff.
 pub fn shrink(
-    executor: &Executor,
+    (executor, triage): (&Executor, Triage),
     sketch: Sketch,
-    symptom: &Symptom,
+    symptom: Symptom,
     budget: usize,
-) -> Result<Option<Shrunk>> {
+) -> Result<Option<Specimen>> {
     let mut shrinker = Shrinker {
         executor,
+        triage,
         symptom,
         left: budget + 1,
         width: 1,
@@ -67,7 +60,6 @@ pub fn shrink(
             }
         }
     }
-    let spent = budget - shrinker.left;
     for tidy in tidied() {
         shrinker.left = 1;
         let tidy = tidy(&best).filter(|it| !keeps_syntax || is_well_formed(it));
@@ -75,12 +67,14 @@ pub fn shrink(
             best = tidy;
         }
     }
-    Ok(Some(Shrunk { sketch: best, findings: shrinker.findings, spent }))
+    Ok(Some(Specimen::new(shrinker.symptom, best, shrinker.findings)))
 }
 
 struct Shrinker<'a> {
     executor: &'a Executor,
-    symptom: &'a Symptom,
+    triage: Triage<'a>,
+    /// As the last candidate that failed has it.
+    symptom: Symptom,
     left: usize,
     width: usize,
     passed: HashSet<u64>,
@@ -111,8 +105,13 @@ impl Shrinker<'_> {
             self.width = if engine_time < QUICK * window.len() as u32 { WIDE } else { 1 };
             for (candidate, trial) in window.into_iter().zip(&batch.trials) {
                 self.left -= 1;
-                if Symptom::all_in(trial).contains(self.symptom) {
-                    self.findings = self.symptom.explained(trial);
+                let alike = self
+                    .triage
+                    .symptoms(trial)
+                    .into_iter()
+                    .filter(|it| self.symptom.reduces_to(it));
+                if let Some(symptom) = alike.min_by_key(|it| it.sign.shape.names().count()) {
+                    (self.findings, self.symptom) = (symptom.explained(trial), symptom);
                     return Ok(Some(candidate));
                 }
                 self.passed.insert(key(&candidate.1));

@@ -6,11 +6,15 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::{NEW, OLD, Oak, Test};
-use crate::support::{finish, git};
+use crate::support::{finish, mergeproof};
 
 pub const TESTS: &[Test] = &[
     ("shared_setup_gives_the_rows_of_fresh_setup", &[OLD, NEW], shared_setup_gives_the_same_rows),
-    ("the_recipe_merges_without_mergeproof", &[OLD, NEW], the_recipe_merges_without_mergeproof),
+    (
+        "a_findings_script_shows_it_without_mergeproof",
+        &[OLD, NEW],
+        a_findings_script_shows_it_without_mergeproof,
+    ),
 ];
 
 /// Every pair of three sides: clean, conflicted and failing merges that share all three kinds of
@@ -58,32 +62,15 @@ fn lasting(mut row: Value) -> Value {
     row
 }
 
-fn the_recipe_merges_without_mergeproof(oak: &Oak) {
-    let (folder, source) = (oak.folder.path(), oak.path("source"));
-    git(folder, &["init", "--quiet", "source"]);
-    let commit = |branch: &str, file: &str| {
-        fs::write(source.join(file), format!("text of {file}\n")).unwrap();
-        git(&source, &["add", "."]);
-        git(&source, &["commit", "--quiet", "--message", file]);
-        git(&source, &["branch", branch]);
-    };
-    commit("base", "old");
-    commit("ours", "from-ours");
-    git(&source, &["checkout", "--quiet", "--detach", "base"]);
-    commit("theirs", "from-theirs");
-    git(folder, &["clone", "--quiet", "--bare", "source", "repo.git"]);
-    let temporary = oak.path("temporary");
-    fs::create_dir(&temporary).unwrap();
+fn a_findings_script_shows_it_without_mergeproof(oak: &Oak) {
+    let folder = oak.folder.path();
     let server = mergeproof_oak::installed(NEW).unwrap().expect("both releases are needed");
-    for merger in mergeproof_oak::Merger::ALL {
+    for case in ["matrix/edit-top--chmod/A-B", "worktree/unstaged-in-the-file/merge"] {
+        let mut shrink = mergeproof(folder);
+        shrink.args(["shrink", case, "--budget", "2", "--oak-bin"]).arg(&oak.binary);
+        let files = finish(&mut shrink).exits(0).stdout;
         let mut shell = Command::new("sh");
-        shell.env("OAK_SERVER", &server);
-        shell.current_dir(folder).env("OAK", &oak.binary).env("TMPDIR", &temporary);
-        let shown = finish(shell.args(["-c", &merger.script("any release")])).exits(0).stdout;
-        assert!(
-            shown.contains("text of from-ours") && shown.contains("text of from-theirs"),
-            "{shown}"
-        );
-        assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
+        shell.current_dir(folder).env("OAK_SERVER", &server).env("TMPDIR", folder);
+        finish(shell.arg(files.lines().last().unwrap())).exits(1);
     }
 }

@@ -52,11 +52,6 @@ fn a_broken_answer_is_one_failure() {
         ("echo pid $$ >&2; kill -KILL $$", "crashed: signal: 9 (SIGKILL)"),
         ("exit 0", "crashed: exit status: 0"),
         ("cat /dev/zero", "wrote more than 256 MiB"),
-        ("echo oops", "malformed reply: expected value"),
-        (r#"echo '{"id":9,"error":"x"}'"#, "malformed reply: its id is not the request's"),
-        (r#"echo '{"id":2}'"#, "malformed reply: needs a tree or conflicts"),
-        (r#"echo '{"id":2,"tree":"xyz"}'"#, "malformed reply: not an object id"),
-        (r#"echo '{"id":2,"conflict":[]}'"#, "malformed reply: unknown field `conflict`"),
         (&format!(r#"echo '{{"id":2,"tree":"{absent}"}}'"#), "incomplete result: object 1111"),
         (&format!(r#"echo '{{"id":2,"tree":"{absent:.32}{absent:.32}"}}'"#), "incomplete result"),
     ] {
@@ -67,16 +62,33 @@ fn a_broken_answer_is_one_failure() {
 }
 
 #[test]
-fn stages_need_a_conflict_and_objects_that_exist() {
-    let stages = format!(
-        r#""stages":[{{"path":"f","ours":{{"mode":"100644","id":"{}"}}}}]"#,
-        "1".repeat(40)
-    );
-    for (rest, reason) in [
-        (format!(r#""tree":"{EMPTY_TREE}""#), "malformed reply: has stages and no conflicts"),
-        (r#""conflicts":[{"path":"f"}]"#.to_owned(), "incomplete result: object 1111"),
+fn a_malformed_reply_is_the_adapters_error() {
+    let stages = format!(r#"echo '{{"id":2,"tree":"{EMPTY_TREE}","stages":[{{"path":"f"}}]}}'"#);
+    for (second, cause) in [
+        ("echo oops", "expected value"),
+        (r#"echo '{"id":9,"error":"x"}'"#, "its id is not the request's"),
+        (r#"echo '{"id":2}'"#, "needs a tree or conflicts"),
+        (r#"echo '{"id":2,"tree":"xyz"}'"#, "not an object id"),
+        (r#"echo '{"id":2,"conflict":[]}'"#, "unknown field `conflict`"),
+        (&stages, "has stages and no conflicts"),
     ] {
-        let result = second_result(&format!(r#"echo '{{"id":2,{rest},{stages}}}'"#), None);
+        let (result, reason) = (second_result(second, None), format!("malformed reply: {cause}"));
+        assert!(
+            matches!(&result, Err(Failure::Setup(why)) if why.starts_with(&reason)),
+            "{result:?}"
+        );
+    }
+}
+
+#[test]
+fn stages_need_objects_that_exist_and_are_files() {
+    for (id, reason) in [
+        (&*"1".repeat(40), "incomplete result: object 1111"),
+        (EMPTY_TREE, "corrupt tree: the file 'f' names an object that is no blob"),
+    ] {
+        let stages = format!(r#""stages":[{{"path":"f","ours":{{"mode":"100644","id":"{id}"}}}}]"#);
+        let reply = format!(r#"echo '{{"id":2,"conflicts":[{{"path":"f"}}],{stages}}}'"#);
+        let result = second_result(&reply, None);
         assert!(
             matches!(&result, Err(Failure::Engine(why)) if why.starts_with(reason)),
             "{result:?}"

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Finished, finish, git, mergeproof};
+use crate::support::{Finished, finish, mergeproof};
 
 fn run(folder: &Path, args: &[&str]) -> Finished {
     finish(mergeproof(folder).arg("run").args(args))
@@ -138,14 +138,9 @@ fn a_kept_case_is_shown_and_shrunk_with_its_operation_and_its_unsaved_work() {
     assert!(page.contains("cherry-pick of theirs") && page.contains("notes (on disk)"), "{page}");
 
     let files = with("shrink").exits(0).stdout;
-    let [scenario, script] = Vec::from_iter(files.lines())[..] else { panic!("{files}") };
+    let [scenario, _] = Vec::from_iter(files.lines())[..] else { panic!("{files}") };
     let rows = run(folder.path(), &["--engine", &engine, "--scenarios", scenario]).exits(1).rows();
     assert!(verdict(&rows[0]).contains("uncommitted_work_lost:a"), "{}", rows[0]);
-    let mut shell = mergeproof_host::process::isolated("sh");
-    let said = finish(shell.current_dir(folder.path()).env("TMPDIR", folder.path()).arg(script))
-        .exits(0)
-        .stdout;
-    assert!(!git(Path::new(said.lines().last().unwrap()), &["status", "--short"]).is_empty());
 }
 
 #[test]
@@ -168,6 +163,38 @@ fn fuzz_finds_a_pick_that_resets_the_work_tree() {
     finish(mergeproof(folder.path()).args(["fuzz", "--operations", "--out", "found"]))
         .exits(2)
         .says("has no operations");
+}
+
+#[test]
+fn unsaved_work_that_agrees_with_the_operation_accuses_nobody() {
+    let folder = tempfile::tempdir().unwrap();
+    let scenario = r#"format = 1
+    about = "The user has made a part of the change already."
+    commit = [
+        { id = "O", edits = [{ write = "a", text = "1\n2\n3\n4\n" }, { write = "b", text = "b\n" }] },
+        { id = "A", parents = ["O"], edits = [{ write = "b", text = "B\n" }] },
+        { id = "Gone", parents = ["O"], edits = [{ delete = "a" }, { delete = "b" }] },
+        { id = "Ahead", parents = ["O"], edits = [{ write = "new", text = "new\n" }] },
+        { id = "Moved", parents = ["O"], edits = [{ move = "a", to = "c" }] },
+        { id = "Edited", parents = ["O"], edits = [{ write = "a", text = "1\n2\n3\n" }] },
+    ]
+    [[merge]]
+    name = "staged-deletion"
+    sides = ["A", "Gone"]
+    worktree.staged = [{ delete = "a" }]
+    [[merge]]
+    name = "staged-and-deleted"
+    sides = ["O", "Ahead"]
+    worktree = { staged = [{ write = "new", text = "new\n" }], unstaged = [{ delete = "new" }] }
+    [[merge]]
+    name = "old-name-reused"
+    sides = ["Moved", "Edited"]
+    operation = "stash-pop"
+    worktree.untracked = [{ write = "a", text = "1\n2\n3\n" }]
+    "#;
+    fs::write(folder.path().join("agrees.toml"), scenario).unwrap();
+    let args = ["--engine", "git", "--engine", "libgit2", "--scenarios", "agrees.toml"];
+    assert_eq!(run(folder.path(), &args).exits(0).rows().len(), 6);
 }
 
 #[test]

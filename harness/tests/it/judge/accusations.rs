@@ -75,7 +75,11 @@ fn git_in_any_style_is_wrong_only_by_a_confirmed_bug() {
 }
 
 /// Whether the row shows what a `git-` entry of `known_bugs.json` describes.
-fn is_a_confirmed_bug(store: &Store, trial: &Trial, Judged { attempt, verdict }: &Judged) -> bool {
+fn is_a_confirmed_bug(
+    store: &Store,
+    trial: &Trial,
+    Judged { attempt, verdict, .. }: &Judged,
+) -> bool {
     if let Err(failure) = &attempt.result {
         return matches!(failure, Failure::Engine(cause) if cause.starts_with("git ended with signal"));
     }

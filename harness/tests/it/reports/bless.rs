@@ -2,7 +2,7 @@ use mergeproof::internals::report::known_bugs::KnownBugs;
 use mergeproof::internals::report::summary::Allowed;
 use serde_json::{Value, json};
 
-use super::runs::{Folder, bug, equal, with, wrong};
+use super::runs::{Folder, bug, equal, shaped, with, wrong};
 
 fn blessed(folder: &Folder, rows: &[Value]) -> Value {
     folder.rows("run.jsonl", rows);
@@ -23,29 +23,67 @@ fn pins_follow_the_rows_that_ran_and_nothing_else_changes() {
 }
 
 #[test]
-fn a_draft_explains_its_own_rows_and_no_others() {
+fn a_draft_explains_its_kind_of_fault_in_its_shape_and_no_other() {
     let folder = Folder::new();
     folder.bugs(&[]);
-    let rows = [wrong("e@1", "x", &["lost_change:a.c"]), wrong("e@1", "y", &["lost_change:b"])];
-    let first = blessed(&folder, &rows);
-    assert_eq!(first[0]["reason_patterns"], json!([r"^lost_change:a\.c$", "^lost_change:b$"]));
-    let known = KnownBugs::load(&folder.path("known_bugs.json")).unwrap();
-    assert!(!folder.summary(&rows, &known).failed(Allowed { known_bugs: true, undecided: false }));
+    let bugs = blessed(
+        &folder,
+        &[
+            shaped("x", &[("lost_change:edit:a", "lone_cr edited_by_both")]),
+            shaped("y", &[("lost_change:edit:b", "directory_renamed lone_cr edited_by_both")]),
+            shaped("z", &[("fabricated_content:content:c", "lone_cr added_by_both")]),
+            shaped("other", &[("lost_change:edit:a", "binary")]),
+        ],
+    );
+    assert_eq!(bugs.as_array().unwrap().len(), 2);
+    assert_eq!(bugs[0]["shapes"], json!(["lone_cr"]));
+    assert_eq!(
+        bugs[0]["reason_patterns"],
+        json!(["^fabricated_content:content:", "^lost_change:edit:"])
+    );
 
-    let others = [wrong("e@1", "z", &["lost_change:b"]), wrong("e@2", "x", &["lost_change:abc"])];
-    assert_eq!(folder.summary(&others, &known).total.engine_wrong_unmapped_rows.len(), 2);
-    let second = blessed(&folder, &others);
-    assert_eq!((&second[0], &second[1]["id"]), (&first[0], &json!("e-lost-change-2")));
+    let known = KnownBugs::load(&folder.path("known_bugs.json")).unwrap();
+    let is_green = |faults| {
+        !folder
+            .summary(&[shaped("unseen", faults)], &known)
+            .failed(Allowed { known_bugs: true, undecided: false })
+    };
+    assert!(is_green(&[
+        ("lost_change:edit:q", "lone_cr renamed"),
+        ("lost_change:edit:r", "binary")
+    ]));
+    assert!(!is_green(&[("lost_change:edit:q", "renamed")]));
+    assert!(!is_green(&[("lost_change:file:q", "lone_cr")]));
+    assert!(!is_green(&[("lost_change:edit:q", "lone_cr"), ("lost_change:edit:r", "")]));
 }
 
 #[test]
-fn a_row_with_two_known_bugs_gets_an_entry_of_its_own() {
+fn a_draft_of_rows_without_shapes_holds_for_their_scenarios() {
     let folder = Folder::new();
-    folder.bugs(&[bug("one", "^a$"), bug("two", "^b$")]);
-    let bugs = blessed(&folder, &[wrong("e@1", "x", &["a", "b"])]);
-    assert_eq!(bugs[0]["reason_patterns"], json!(["^a$"]));
-    assert_eq!(bugs[2]["title"], "Draft: Known bugs in one merge: one and two");
-    assert_eq!(bugs[2]["scenarios"], json!(["x"]));
+    folder.bugs(&[]);
+    let bugs = blessed(&folder, &[wrong("e@1", "x", &["lost_change:edit:a"])]);
+    assert_eq!((&bugs[0]["scenarios"], &bugs[0]["shapes"]), (&json!(["x"]), &Value::Null));
+}
+
+#[test]
+fn a_fault_that_only_follows_another_is_drafted_as_the_same_cause() {
+    let folder = Folder::new();
+    folder.bugs(&[]);
+    let faults =
+        [("engine_error:no", "file_and_directory"), ("refusal_changed:file:b", "in_checkout")];
+    let bugs = blessed(&folder, &[shaped("x", &faults)]);
+    assert_eq!(bugs[1]["same_as"], bugs[0]["id"]);
+    folder
+        .run("report run.jsonl --known-bugs known_bugs.json")
+        .exits(0)
+        .says("1 distinct bug, known");
+}
+
+#[test]
+fn a_new_file_holds_only_the_engines_of_the_run() {
+    let bugs = blessed(&Folder::new(), &[equal("gix@0.91.0", "x")]);
+    let bugs = bugs.as_array().unwrap();
+    assert!(!bugs.is_empty() && bugs.iter().all(|bug| bug["engines"] == json!(["gix"])));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use mergeproof::internals::report::tally::Status;
 use mergeproof_core::Identity;
 use serde_json::{Value, json};
 
-use super::runs::{Folder, bug, equal, row, with, wrong};
+use super::runs::{Folder, bug, equal, row, shaped, with, wrong};
 
 fn mapped(known: &KnownBugs, row: Value) -> Option<&str> {
     known.matching(&serde_json::from_value(row).unwrap())
@@ -23,6 +23,30 @@ fn a_row_maps_only_if_one_bug_explains_every_reason() {
     ] {
         assert_eq!(mapped(&known, unmapped.clone()), None, "{unmapped}");
     }
+}
+
+#[test]
+fn a_row_that_was_stored_without_shapes_maps_by_its_pin() {
+    let pinned = with(bug("it", "^a$"), "expected_rows", json!({ "e@2": ["x/A-B"] }));
+    let known = Folder::new().bugs(&[with(pinned, "shapes", ["binary"])]);
+    assert_eq!(mapped(&known, wrong("e@1", "x", &["a"])), Some("it"));
+    assert_eq!(mapped(&known, wrong("e@1", "y", &["a"])), None);
+    assert_eq!(mapped(&known, shaped("x", &[("a", "renamed")])), None);
+}
+
+#[test]
+fn the_headline_counts_each_cause_once_and_only_bugs() {
+    let folder = Folder::new();
+    let chosen = with(bug("chosen", "^c$"), "standing", "deliberate");
+    folder.bugs(&[bug("one", "^a$"), with(bug("again", "^b$"), "same_as", "one"), chosen]);
+    folder.rows("run.jsonl", &["a", "b", "c"].map(|it| wrong("e@1", it, &[it])));
+    let report = folder.run("report run.jsonl --known-bugs known_bugs.json").exits(0);
+    assert!(
+        report
+            .says("1 distinct bug, known; 1 known upstream")
+            .stdout
+            .contains("This is deliberate.")
+    );
 }
 
 #[test]
@@ -118,10 +142,12 @@ fn an_empty_file_has_no_bugs_and_a_broken_one_names_its_fault() {
     }
     let file = |bugs: &[Value]| format!("\n{}", json!({ "bugs": bugs }));
     for (text, cause) in [
-        ("{\"format\": 9}".to_owned(), "k.json:1: this release reads format 1, not 9"),
+        ("{\"format\": 9}".to_owned(), "k.json:1: this release reads formats 1 to 2, not 9"),
         (file(&[bug("a", "(")]), "k.json:2: regex parse error"),
         (file(&[with(bug("a", "x"), "scenario", "x")]), "k.json:2: unknown field `scenario`"),
         (file(&[bug("a", "x"), bug("a", "y")]), "bug a is there twice"),
+        (file(&[with(bug("a", "x"), "shapes", ["moved"])]), r#""moved" is no trait; choose from"#),
+        (file(&[with(bug("a", "x"), "same_as", "b")]), "bug a is the same as b, which is absent"),
         (file(&[with(bug("a", "x"), "fixed_in", "next")]), "where a version such as"),
         (file(&[with(bug("a", "x"), "expected_rows", json!({ "1.0": [] }))]), "NAME@VERSION"),
     ] {

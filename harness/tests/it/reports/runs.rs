@@ -32,6 +32,12 @@ pub fn wrong(engine: &str, scenario: &str, reasons: &[&str]) -> Value {
     row(engine, scenario, "engine-wrong", reasons)
 }
 
+/// A wrong row of `e@1`, from its reasons with their shapes.
+pub fn shaped(scenario: &str, faults: &[(&str, &str)]) -> Value {
+    let (reasons, shapes): (Vec<_>, Vec<_>) = faults.iter().copied().unzip();
+    with(wrong("e@1", scenario, &reasons), "shapes", shapes)
+}
+
 pub fn with(mut record: Value, field: &str, value: impl Into<Value>) -> Value {
     record[field] = value.into();
     record

@@ -40,7 +40,9 @@ pub enum Repeats {
 
 impl Language {
     pub fn of(path: &[u8]) -> Option<Self> {
-        Some(match (file_name(path).as_bytes(), &tokens::ending(path)[..]) {
+        let name = file_name(path).as_bytes();
+        let extension = if name.contains(&b'.') { tokens::ending(path) } else { Vec::new() };
+        Some(match (name, &extension[..]) {
             (b"composer.lock" | b"flake.lock" | b"Pipfile.lock", _) | (_, b"json" | b"ipynb") => {
                 Self::Json
             }
