@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench ratios -- [NAME]...` runs the measurements whose names start so.
 
+mod checkouts;
 mod growth;
 mod inputs;
 mod measure;
@@ -21,11 +22,12 @@ const OAK: &str = "0.109.0";
 /// The error says what the machine lacks for it.
 type Measurement = fn(&Work) -> Result<(), String>;
 
-const MEASUREMENTS: [(&str, Measurement); 8] = [
+const MEASUREMENTS: [(&str, Measurement); 9] = [
     ("oak-gitoxide", oak_gitoxide),
     ("oak-random", oak_random),
     ("replay", replay),
     ("fuzz", fuzz),
+    ("checkouts", checkouts::measure),
     ("cargo-test", cargo_test),
     ("one-case", one_case),
     ("past-runs", past_runs),

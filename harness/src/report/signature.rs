@@ -10,11 +10,13 @@ static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u:\b)[0-9a-f]{12,}(?-u:\b)|[ '"(]/[^ '"):]+"#).expect("a valid pattern")
 });
 
-/// What an error message says about one case in particular: anything quoted, a path, an id, a number
-/// or a name of one letter. The number of a signal or of a system's error is not that, and is group 1.
+/// What an error message says about one case in particular: anything quoted, a path, an id, a
+/// number or a name of one letter. Group 1 is what only looks so, such as the number of a signal.
 static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| {
-    let one = r#"(?:\B'[^']*'|"[^"]*"|`[^`]*`|[^\s'"`]*/[^\s:]*|\b(?:[0-9a-f]{7,}|\d+|[a-z])\b)"#;
-    let parts = format!(r"((?:signal:|error) \d+|'[st]\b)|{one}(?:[\s,]*{one})*");
+    let one = r#"(?:(?:\B|\bb)'[^']*'|"\S*"|"[^"]*"|`[^`]*`|[^\s'"`]*/[^\s:]*|\b(?:[0-9a-f]{7,}|\d+|[a-z])\b)"#;
+    let parts = format!(
+        r"((?:signal:|error) \d+|\b['.][a-z]\b|\b(?i:is|not|left) a\b)|{one}(?:[\s,]*{one})*"
+    );
     Regex::new(&parts).expect("a valid pattern")
 });
 

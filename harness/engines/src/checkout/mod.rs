@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use mergeproof_core::{
     Aftermath, BString, Ending, Failure, Files, IoContext, Mode, Outcome, Result, State, Store,
-    Task, Trace,
+    Task, Trace, path,
 };
 use tempfile::TempDir;
 
@@ -122,7 +122,7 @@ impl<'a> Checkout<'a> {
         let conflicted =
             stages.iter().filter_map(|(path, it)| Some((path, it.ours.or(it.theirs)?)));
         for (path, entry) in staged.iter().map(|(path, it)| (path, *it)).chain(conflicted) {
-            if entry.mode == Mode::Gitlink {
+            if entry.mode == Mode::Gitlink && path::below(&on_disk, path).next().is_none() {
                 on_disk.entry(path.clone()).or_insert(entry);
             }
         }

@@ -5,11 +5,15 @@ ask() {
   jq -nc --arg here "$PWD" --arg ours "$(repo rev-parse ours)" --arg theirs "$(repo rev-parse theirs)" \
     --arg bases "$(repo merge-base --all ours theirs)" --arg settings "$(setting)" --arg operation "$operation" --argjson abort "$1" '
     ($settings | split("\n") | map(split(" ") | {(.[0]): .[1]}) | add) as $config
-    | {protocol: 1}, {
+    | {
       id: 1, repo: "\($here)/repo.git", reopen: true, $ours, $theirs, bases: ($bases | split("\n")),
       labels: [$ours, $theirs], timeout_ms: 60000,
       directory_renames: $config["merge.directoryrenames"], config: ($config | del(.["merge.directoryrenames"]))
-    } + if $operation == "" then {} else {$operation, checkout: "\($here)/work", $abort} end' | adapter >answers || :
+    } + if $operation == "" then {} else {$operation, checkout: "\($here)/work", $abort} end' >request
+  rm -f answers ended
+  # An adapter may read ahead, so the request waits for its handshake.
+  { echo '{"protocol":1}' && until [ -s answers ] || [ -f ended ]; do sleep 0.1; done && cat request; } |
+    { adapter >answers || :; touch ended; }
   jq -se '.[0].protocol == 1' answers >/dev/null
   jq -sc '.[1] // {error: "no reply"}' answers | tee reply
 }

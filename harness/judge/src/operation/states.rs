@@ -122,8 +122,9 @@ impl Work<'_> {
             }
             // A deleted file holds nothing, so a new version may take its place.
             let is_refilled = before.is_none() && now != saved;
-            let is_left_alone =
-                before != saved && [saved, staged].contains(&result) && !is_refilled;
+            let is_unchanged =
+                result == staged || result == saved && self.task.operation != Operation::StashPop;
+            let is_left_alone = before != saved && is_unchanged && !is_refilled;
             if is_left_alone && now != before && !(now == saved && index == saved) {
                 foreign.push(Breach::FileStale.at(&path));
             } else if !entries[1..].contains(&index) {

@@ -46,8 +46,9 @@ pub fn check(table: &Table, moves: &Moves, part: Part, places: &[usize]) -> Resu
         for namer in namers {
             let baseless = staged.clone().filter(|(_, it)| it.base.is_none());
             for (place, merged) in baseless.filter_map(|(at, it)| Some((*at, stage(*it, namer)?))) {
-                if own == base
-                    || own == Some(merged)
+                // The merge may be the other side's very file, if this one changed at most its mode.
+                let has_own_content = |it: &Entry| own.is_some_and(|own| own.id == it.id);
+                if base.iter().chain([&merged]).any(has_own_content)
                     || !part.file.entries(table).contains(&Some(merged))
                 {
                     held = held.or(|| file::check(table, part, place, Some(merged)))?;

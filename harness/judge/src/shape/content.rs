@@ -12,6 +12,9 @@ use crate::text::markers;
 /// Near the limit of most file systems, so that a suffix no longer fits.
 const LONG_NAME: usize = 200;
 
+/// Besides a lone CR, what ends a line in some languages and not in Git.
+const ODD_BREAKS: [&str; 5] = ["\x0b", "\x0c", "\u{85}", "\u{2028}", "\u{2029}"];
+
 pub fn of_name(name: &[u8]) -> Shape {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-".contains(byte);
     let is_odd = !name.iter().all(is_plain) || path::file_name(name).len() > LONG_NAME;
@@ -52,7 +55,11 @@ fn of_text(text: &[u8]) -> Shape {
         (Empty, text.is_empty()),
         (NoFinalNewline, text.last().is_some_and(|it| *it != b'\n')),
         (Crlf, crlfs > 0),
-        (LoneCr, text.find_iter("\r").count() > crlfs),
+        (
+            OddBreak,
+            text.find_iter("\r").count() > crlfs
+                || ODD_BREAKS.iter().any(|it| text.contains_str(it)),
+        ),
         (NotUtf8, !text.is_utf8()),
         (Bom, text.starts_with_str("\u{feff}")),
         (Markers, markers::any_new(&[], text)),

@@ -9,6 +9,7 @@ use mergeproof_core::{
 
 use super::Trait::*;
 use super::{Shape, content, moves};
+use crate::FlawCode::{AbortChanged, RefusalChanged};
 use crate::{Ancestry, BaseVersion, Merge, Reason, Verdict};
 
 /// Each path at which the inputs differ.
@@ -68,8 +69,12 @@ impl Merge<'_> {
     }
 }
 
+/// What a refusal or an abort leaves behind may lie far from what made it go wrong.
 fn accused_path(reason: &Reason) -> Option<BString> {
-    path::unquote(reason.path()?.as_bytes())
+    match reason {
+        Reason::Flaw { kind, .. } if matches!(kind.code, RefusalChanged | AbortChanged) => None,
+        _ => path::unquote(reason.path()?.as_bytes()),
+    }
 }
 
 impl Survey {
@@ -100,13 +105,21 @@ impl Survey {
             versions.insert(path, AtPath { base, sides, older });
         }
         survey.follow_renames(merge, &versions)?;
-        merge.task.map_or(Ok(()), |task| survey.add_unsaved(merge, task))?;
+        if let Some(task) = merge.task {
+            survey.add_unsaved(merge, task)?;
+            survey.add_picks(merge, task)?;
+        }
         for inner in Vec::from_iter(survey.places.keys().cloned()) {
             for outer in path::ancestors(&inner) {
                 if survey.places.contains_key(outer) {
                     survey.tie([outer, &inner], FileAndDirectory.into());
                 }
             }
+        }
+        for (path, _) in versions.iter().filter(|(_, it)| it.sides[1] != it.base.entry()) {
+            let is_unsaved =
+                survey.shape_at(path).is_some_and(|it| Shape::from(Unsaved).is_within(it));
+            survey.note(path, Shape::of([(InTheWay, is_unsaved)]));
         }
         Ok(survey)
     }
@@ -148,6 +161,18 @@ impl Survey {
             ]);
             let files = Vec::from_iter(at.entries.into_iter().flatten());
             self.note(&at.path, work | Unsaved | content::of_versions(merge.store, &files)?);
+        }
+        Ok(())
+    }
+
+    /// A rebase meets files that are in neither of its ends.
+    fn add_picks(&mut self, merge: &Merge, task: &Task) -> Result<()> {
+        for pick in task.picks.iter().filter(|_| task.picks.len() > 1) {
+            let step = merge.store.trees_of(task.step(merge.store, *pick)?)?;
+            for at in merge.store.differences(&step)? {
+                let files = Vec::from_iter(at.entries.into_iter().flatten());
+                self.note(&at.path, content::of_modes(&files));
+            }
         }
         Ok(())
     }

@@ -23,6 +23,8 @@ commit ours 1800000000 -p A -p B && try
 "#;
 const MOVED: &str = r#"[ "$(git -C work rev-parse HEAD theirs)" != "$(repo rev-parse A B)" ] || finish 0 'The bug is gone: no ref moved.'
 "#;
+const CORRUPT: &str =
+    "[ -z \"$operation\" ] || git -C work fsck --cache --no-dangling || ending=failed\n";
 const ABORT: &str = "abort || :\nlist_folder work >files && list_index work >index\n";
 
 /// `None` if a script can see nothing of what is wrong.
@@ -33,7 +35,9 @@ pub fn checks(
     can: Capabilities,
 ) -> Result<Option<String>> {
     let ending = |word: &str| seen("the ending", "$ending", word);
-    let Ok(outcome) = &judged.attempt.result else { return Ok(Some(ending("failed"))) };
+    let Ok(outcome) = &judged.attempt.result else {
+        return Ok(Some(CORRUPT.to_owned() + &ending("failed")));
+    };
     if let [Reason::NotIdempotent(_)] = judged.verdict.reasons[..] {
         return Ok(Some(AGAIN.into()));
     }

@@ -14,19 +14,19 @@ fn a_shape_says_what_met_at_the_path() {
     std::fs::write(folder.path().join("ours.sh"), KEEPS_OURS).unwrap();
     let mut found = Vec::new();
     let expected = [
-        ("matrix/unchanged--edit-top", ""),
-        ("matrix/edit-top--edit-bottom", "edited_by_both"),
-        ("matrix/edit-top--chmod", "mode_changed edited_by_both"),
-        ("matrix/edit-top--rename", "renamed deleted_and_changed"),
-        ("matrix/add--add-directory", "file_and_directory"),
-        ("matrix/add-in-directory--rename-directory", "directory_renamed renamed"),
+        ("matrix/unchanged--edit-top/A-B", ""),
+        ("matrix/edit-top--edit-bottom/A-B", "edited_by_both"),
+        ("matrix/edit-top--chmod/A-B", "mode_changed edited_by_both"),
+        ("matrix/edit-top--rename/A-B", "renamed deleted_and_changed"),
+        ("matrix/add--add-directory/A-B", "file_and_directory"),
+        ("matrix/add-in-directory--rename-directory/B-A", "directory_renamed renamed"),
         (
-            "t64xx/t6416-modify-delete",
+            "t64xx/t6416-modify-delete/A-B",
             "bases_conflict bases_differ several_bases deleted_and_changed",
         ),
     ];
     for (id, _) in expected {
-        let args = ["run", "--engine", "exec:sh ours.sh", "--only", &format!("{id}/A-B")];
+        let args = ["run", "--engine", "exec:sh ours.sh", "--only", id];
         let row = finish(mergeproof(folder.path()).args(args)).rows().remove(0);
         let shapes = row["shapes"].as_array().unwrap_or_else(|| panic!("{row}"));
         assert_eq!(shapes.len(), row["reasons"].as_array().unwrap().len());

@@ -29,14 +29,14 @@ fn a_draft_explains_its_kind_of_fault_in_its_shape_and_no_other() {
     let bugs = blessed(
         &folder,
         &[
-            shaped("x", &[("lost_change:edit:a", "lone_cr edited_by_both")]),
-            shaped("y", &[("lost_change:edit:b", "directory_renamed lone_cr edited_by_both")]),
-            shaped("z", &[("fabricated_content:content:c", "lone_cr added_by_both")]),
+            shaped("x", &[("lost_change:edit:a", "odd_break edited_by_both")]),
+            shaped("y", &[("lost_change:edit:b", "directory_renamed odd_break edited_by_both")]),
+            shaped("z", &[("fabricated_content:content:c", "odd_break added_by_both")]),
             shaped("other", &[("lost_change:edit:a", "binary")]),
         ],
     );
     assert_eq!(bugs.as_array().unwrap().len(), 2);
-    assert_eq!(bugs[0]["shapes"], json!(["lone_cr"]));
+    assert_eq!(bugs[0]["shapes"], json!(["odd_break"]));
     assert_eq!(
         bugs[0]["reason_patterns"],
         json!(["^fabricated_content:content:", "^lost_change:edit:"])
@@ -49,12 +49,12 @@ fn a_draft_explains_its_kind_of_fault_in_its_shape_and_no_other() {
             .failed(Allowed { known_bugs: true, undecided: false })
     };
     assert!(is_green(&[
-        ("lost_change:edit:q", "lone_cr renamed"),
+        ("lost_change:edit:q", "odd_break renamed"),
         ("lost_change:edit:r", "binary")
     ]));
     assert!(!is_green(&[("lost_change:edit:q", "renamed")]));
-    assert!(!is_green(&[("lost_change:file:q", "lone_cr")]));
-    assert!(!is_green(&[("lost_change:edit:q", "lone_cr"), ("lost_change:edit:r", "")]));
+    assert!(!is_green(&[("lost_change:file:q", "odd_break")]));
+    assert!(!is_green(&[("lost_change:edit:q", "odd_break"), ("lost_change:edit:r", "")]));
 }
 
 #[test]
