@@ -1,6 +1,6 @@
 //! From what a checkout holds after an operation to the result of its last three-way step.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bstr::{BString, ByteSlice};
 
@@ -59,31 +59,21 @@ impl Aftermath {
         let trees =
             [task.ours(store)?, start.index, start.files, end.index, end.files, theirs, base];
         let (mut changes, mut names) = (Changes::new(), BTreeMap::new());
-        let differences = store.differences(&trees)?;
-        let homes =
-            differences.iter().filter_map(|at| Some(at.path.rsplit_once_str("~")?.0.to_vec()));
-        let displaced = BTreeSet::from_iter(homes);
-        for Difference { path, entries } in differences {
+        for Difference { path, entries } in store.differences(&trees)? {
             let &[ours, staged, before, index, now, theirs, base] = &entries[..] else {
                 unreachable!("one for each tree")
             };
             let is_theirs = now == theirs && theirs != base;
             // A stash leaves its result only on disk, where the user may have had the same.
             let is_overwritten = match task.operation {
-                Operation::StashPop => {
-                    now != before || is_theirs && (ours.is_some() || base.is_none())
-                }
+                Operation::StashPop => now != before || is_theirs,
                 _ => now != before && is_theirs,
             };
             if before != ours && conflicts.contains_key(&path) {
                 // The user's file may stand in front of a conflict that is kept as stages.
-                let is_in_front =
-                    now == before && (now.is_some() || !displaced.contains(&path[..]));
-                changes.extend(is_in_front.then_some((path, ours)));
+                changes.extend((now == before).then_some((path, ours)));
             } else if before != ours && !is_overwritten {
-                // The user may have staged just what the step comes to.
-                let is_result = index != staged || [ours, index] == [base, theirs];
-                changes.insert(path, if is_result { index } else { ours });
+                changes.insert(path, if index == staged { ours } else { index });
             } else if [ours, before, theirs] == [None; 3]
                 && let Some(name) = relabelled(&path, labels).filter(|it| !changes.contains_key(it))
             {

@@ -11,6 +11,8 @@ use crate::{MergeInput, OperationInput};
 /// One of these is there while an operation waits for the user.
 const IN_PROGRESS: [&str; 4] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge"];
 
+const NO_INDEX: [&str; 2] = ["could not write index", "unable to write"];
+
 /// The oracle's answer to a task. It is not aborted.
 pub fn consult(git: &Git, input: &MergeInput, task: &Task) -> Result<Outcome, Failure> {
     let checkout = Checkout::create(input, task)?;
@@ -51,6 +53,10 @@ pub fn operate(git: &Git, input: &OperationInput) -> Result<Ending, Failure> {
         None => return Err(failure(&ended)),
         Some(0) => Ending::Done,
         _ if is_empty => Ending::Done,
+        // It may name conflicts, and then fail to record them.
+        _ if NO_INDEX.iter().any(|it| ended.stderr.contains_str(it)) => {
+            return Err(failure(&ended));
+        }
         _ if is_open || says("CONFLICT") => Ending::Stopped(Conflicts::new()),
         _ if ended.stderr.contains_str("died of signal") => return Err(failure(&ended)),
         _ => Ending::Refused(tail(&ended.stderr).trim_end().to_owned()),

@@ -7,7 +7,7 @@ use super::{clean, conflicted, disputed, settings};
 use crate::allowance::Rule;
 use crate::finding::{Flaw, Side};
 use crate::ruling::Ruling;
-use crate::table::{State, Table};
+use crate::table::{Row, State, Table};
 
 /// A file, or one side's copy of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -58,7 +58,11 @@ fn decide(table: &Table, part: Part, place: usize, result: Option<Entry>) -> Res
     let lost = Ruling::from(Flaw::ConflictLosesContent(side));
     if file.has_two_kinds() {
         let places = part.file.rows().chain([place]);
-        let is_reported = places.into_iter().any(|at| table.rows[at].is_conflicted());
+        // A directory rename may have carried the other copy, and its conflict, elsewhere.
+        let is_other =
+            |row: &Row| row.is_conflicted() && row.result == file.sides[side.other().index()];
+        let is_reported = places.into_iter().any(|at| table.rows[at].is_conflicted())
+            || table.rows.iter().any(is_other);
         return Ok(if is_reported && result == own { Ruling::STRICTLY } else { lost });
     }
     if !file.row().is_conflicted() {

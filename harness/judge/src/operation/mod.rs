@@ -1,12 +1,14 @@
 //! The laws of an operation in a checkout.
 //!
-//! Its three-way steps answer to the laws of any merge (`history`, `rebase`). Besides, work that was
-//! unsaved is still somewhere (`unsaved`), and the checkout is what the engine says it is (`states`).
+//! Its three-way steps answer to the laws of any merge (`step`, `history`, `rebase`). Besides, work
+//! that was unsaved is still somewhere (`unsaved`), and the checkout is what the engine says it is
+//! (`states`).
 
 mod breach;
 mod history;
 mod rebase;
 mod states;
+mod step;
 mod unsaved;
 
 use std::collections::BTreeSet;
@@ -17,7 +19,7 @@ pub use self::breach::Breach;
 pub use self::rebase::Pick;
 pub use self::unsaved::Work;
 use crate::finding::{Finding, Flaw};
-use crate::judgement::{Audit, Judgement, audit};
+use crate::judgement::{Audit, Judgement};
 use crate::{Laws, Merge, Reason, Subject};
 
 pub fn audit_all(
@@ -33,7 +35,7 @@ pub fn audit_all(
         _ if task.operation == Operation::Rebase => {
             rebase::audit_picks(merge, (task, after), outcome, git, subject)?
         }
-        _ => audit(merge, outcome, git, subject)?
+        _ => step::audit_step(merge, (task, after), outcome, git, subject)?
             .and(of_findings(history::check(merge, task, after)?, Laws::default())),
     };
     Ok(of_checkout(&Work::new(merge.store, task)?, after, outcome)?.and(steps))

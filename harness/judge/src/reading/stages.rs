@@ -46,13 +46,14 @@ pub fn check(table: &Table, moves: &Moves, part: Part, places: &[usize]) -> Resu
         for namer in namers {
             let baseless = staged.clone().filter(|(_, it)| it.base.is_none());
             for (place, merged) in baseless.filter_map(|(at, it)| Some((*at, stage(*it, namer)?))) {
-                // The merge may be the other side's very file, if this one changed at most its mode.
-                let has_own_content = |it: &Entry| own.is_some_and(|own| own.id == it.id);
-                if base.iter().chain([&merged]).any(has_own_content)
-                    || !part.file.entries(table).contains(&Some(merged))
-                {
-                    held = held.or(|| file::check(table, part, place, Some(merged)))?;
-                }
+                // A conflict may show one side of what cannot be merged. A stage may not.
+                let is_merged = || match file::check(table, part, place, Some(merged))? {
+                    Ruling::Holds(rules) if rules.contains(&Rule::OneOpaqueSide) => {
+                        Ok(Flaw::StageLost(side).into())
+                    }
+                    ruling => Ok(ruling),
+                };
+                held = held.or(is_merged)?;
             }
         }
         ruling = ruling.and(held);

@@ -116,7 +116,9 @@ impl Survey {
                 }
             }
         }
-        for (path, _) in versions.iter().filter(|(_, it)| it.sides[1] != it.base.entry()) {
+        for (path, _) in
+            versions.iter().filter(|(_, it)| BaseVersion::Settled(it.sides[1]) != it.base)
+        {
             let is_unsaved =
                 survey.shape_at(path).is_some_and(|it| Shape::from(Unsaved).is_within(it));
             survey.note(path, Shape::of([(InTheWay, is_unsaved)]));

@@ -90,7 +90,7 @@ fn a_generated_script_leaves_the_repository_of_git_dir_alone() {
     let mut shell = Command::new("sh");
     shell.arg(desk.path(shrunk.stdout.lines().last().unwrap())).env("TMPDIR", desk.path("tmp"));
     shell.env("GIT_DIR", repo.join(".git")).env("GIT_INDEX_FILE", repo.join(".git/index"));
-    finish(&mut shell).exits(0);
+    finish(&mut shell).exits(1);
     assert_eq!(state(), before);
 }
 
