@@ -1,14 +1,12 @@
 """Puts dulwich's merge and its commands behind mergeproof's exec protocol.
 
-pip install 'dulwich[merge]'
-mergeproof run --engine 'exec:python3 adapters/dulwich_adapter.py'
+It is built in as the engine `dulwich`.
 """
 
 import json
 import re
 import sys
 from base64 import b64encode
-from importlib.metadata import version
 from typing import Any
 
 import dulwich.merge
@@ -118,7 +116,8 @@ def abort(checkout: str, operation: str) -> Message:
 def main() -> None:
     """Answer the hello, then each request until stdin ends."""
     sys.stdin.readline()
-    welcome = {"protocol": 1, "name": "dulwich", "version": version("dulwich")}
+    version = ".".join(map(str, dulwich.__version__))
+    welcome = {"protocol": 1, "name": "dulwich", "version": version}
     capabilities = dict.fromkeys(OPERATIONS, True)
     # Older releases give a conflict's stages only to the index of a checkout.
     capabilities["needs_checkout"] = not hasattr(dulwich.merge, "MergeConflictInfo")

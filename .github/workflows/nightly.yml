@@ -18,7 +18,7 @@ defaults:
     shell: bash
 
 env:
-  ENGINES: '["gix", "libgit2", "oak@0.102.1", "oak@0.109.0"]'
+  ENGINES: '["gix", "libgit2", "oak@0.102.1", "oak@0.109.0", "oak-hosted@0.109.0", "git", "git-porcelain", "dulwich@1.2.22", "isomorphic-git@1.47.2"]'
   MERGEPROOF_CACHE: ${{ github.workspace }}/tools/cache
 
 jobs:
@@ -35,8 +35,8 @@ jobs:
           key: engines-${{ hashFiles('.github/workflows/nightly.yml') }}
       - run: rustup update stable --no-self-update
       - run: cargo install --locked --path . --root tools
-      - name: Install each release of Oak
-        run: jq -r '.[] | select(startswith("oak@"))' <<<"$ENGINES" | xargs -rn1 tools/bin/mergeproof install
+      - name: Install each release
+        run: jq -r '.[] | select(contains("@")) | sub("-hosted"; "")' <<<"$ENGINES" | xargs -rn1 tools/bin/mergeproof install
       # An artifact does not keep file modes; an archive does.
       - run: tar -cf tools.tar tools
       - uses: actions/upload-artifact@v4

@@ -1,12 +1,13 @@
 // Puts isomorphic-git's commands behind mergeproof's exec protocol.
-//
-//   npm install --prefix adapters/isomorphic-git
-//   mergeproof run --engine 'exec:node adapters/isomorphic-git/adapter.mjs'
+// It is built in as the engine `isomorphic-git`.
 
 import fs from "node:fs";
+import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import git from "isomorphic-git";
+
+/** @type {typeof import("isomorphic-git")} */
+const git = createRequire(import.meta.url)(process.env.ISOMORPHIC_GIT ?? "isomorphic-git");
 
 /**
  * @typedef {object} Request

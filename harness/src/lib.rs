@@ -52,6 +52,7 @@ mod run;
 mod scenario;
 #[cfg(feature = "cli")]
 mod search;
+mod shipped;
 mod source;
 pub mod suite;
 
@@ -98,6 +99,9 @@ pub mod internals {
     #[cfg(feature = "cli")]
     pub mod search {
         pub use crate::search::*;
+    }
+    pub mod shipped {
+        pub use crate::shipped::*;
     }
     pub mod source {
         pub use crate::source::*;

@@ -193,6 +193,7 @@ impl Suite {
         let named = self.named_engines.iter().filter(needed);
         let mut table = EngineTable::built_in();
         mergeproof_oak::Settings::default().add_to(&mut table);
+        crate::shipped::add_to(&mut table, Default::default());
         let own = self.own_engines.iter();
         own.map(|engine| (engine.identity().name, Ok(isolation::isolate(engine.clone()))))
             .chain(named.map(|spec| (spec.clone(), table.open(spec, context))))

@@ -66,7 +66,7 @@ fn baseline_script(name: &str) -> Result<Command, String> {
 }
 
 fn oak_baseline(work: &Work, cases: &Path) -> Result<Cost, String> {
-    let oak: Option<PathBuf> = mergeproof_oak::installed(OAK).unwrap();
+    let oak: Option<PathBuf> = mergeproof_oak::RELEASES.installed(OAK).unwrap();
     let oak = oak.ok_or(format!("oak@{OAK} is not installed"))?;
     let mut command = baseline_script("oak_steps.py")?;
     command.args(["--jobs", "2", "--work"]).arg(work.folder.join("baseline")).arg("--oak").arg(oak);

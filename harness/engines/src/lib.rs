@@ -20,6 +20,7 @@ mod table;
 
 pub use driver::with_absolute_files;
 pub use engine::{Attempt, Capabilities, Engine, MergeInput, OperationInput};
+pub use exec::Exec;
 pub use exec::protocol::schema as protocol_schema;
 pub use git::porcelain::{arguments as git_arguments, consult};
 pub use script::{Script, ScriptStep};

@@ -12,6 +12,7 @@ pub mod oracle;
 pub mod output;
 pub mod overlap;
 pub mod process;
+pub mod releases;
 pub mod repository;
 pub mod schedule;
 pub mod scratch;

@@ -10,6 +10,6 @@ mod merger;
 mod settings;
 
 pub use hosted_spec::HostedSpec;
-pub use install::{install, installed};
+pub use install::RELEASES;
 pub use merger::Merger;
-pub use settings::{MissingRelease, Settings};
+pub use settings::Settings;

@@ -8,7 +8,7 @@ repo=$PWD/repo.git
 server=
 trap '[ -z "$server" ] || kill "$server"' EXIT
 trap 'exit 130' INT TERM
-rm -rf oak && mkdir -p oak/home && cd oak
+rm -rf oak && mkdir -p oak/home && cd oak || exit
 export HOME="$PWD/home" OAK_AUTHOR=tester OAK_NO_UPDATE_CHECK=1 OAK_REMOTE=http://127.0.0.1:1
 unset OAK_API_KEY OAK_REPO OAK_SERVE_TOKEN
 
@@ -37,7 +37,7 @@ rm -rf main/.git
 (cd main && "$oak" push --repo demo/merge)
 
 import "$(git -C "$repo" merge-base ours theirs)" branch
-cd branch
+cd branch || exit
 mkdir -p .git/info
 echo '* -text -ident -filter -working-tree-encoding' >.git/info/attributes
 git read-tree --reset -u "$(git -C "$repo" rev-parse ours)"

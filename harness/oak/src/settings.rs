@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use mergeproof_core::{Error, Result};
 use mergeproof_engines::EngineTable;
+use mergeproof_host::releases::MissingRelease;
 
-use crate::{Merger, install, installed};
+use crate::Merger;
 
 /// How Oak is found.
 #[derive(Clone, Debug, Default)]
@@ -14,16 +15,6 @@ pub struct Settings {
     pub bin: Option<PathBuf>,
     /// For a name with a version.
     pub missing_release: MissingRelease,
-}
-
-/// What to do about a release that is named but not installed.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum MissingRelease {
-    /// Say how to install it.
-    #[default]
-    Refuse,
-    /// Build it now.
-    Install,
 }
 
 impl Settings {
@@ -45,7 +36,11 @@ impl Settings {
                     crate::driver::open(merger, &own.find_bin()?, context)
                 });
                 table.add(&forms[1], move |version, context| {
-                    crate::driver::open(merger, &missing_release.find(version)?, context)
+                    crate::driver::open(
+                        merger,
+                        &crate::RELEASES.find(version, missing_release)?,
+                        context,
+                    )
                 });
             }
         }
@@ -61,19 +56,5 @@ impl Settings {
                 wanted.display()
             ))
         })
-    }
-}
-
-impl MissingRelease {
-    /// The binary of a release.
-    pub fn find(self, version: &str) -> Result<PathBuf> {
-        match self {
-            Self::Install => install(version),
-            Self::Refuse => installed(version)?.ok_or_else(|| {
-                Error::Refused(format!(
-                    "Oak {version} is not installed; run `mergeproof install oak@{version}`"
-                ))
-            }),
-        }
     }
 }

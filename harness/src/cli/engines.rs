@@ -7,18 +7,19 @@ use mergeproof_core::{Error, IoContext, Result};
 use mergeproof_engines::{Context, EngineTable};
 use mergeproof_host::oracle::Git;
 use mergeproof_host::overlap::FilesInUse;
+use mergeproof_host::releases::MissingRelease;
 use mergeproof_host::schedule::default_jobs;
 use mergeproof_host::scratch::Scratch;
 use mergeproof_host::shell_word;
-use mergeproof_oak::{self as oak, MissingRelease};
+use mergeproof_oak as oak;
 
 use crate::report::known_bugs::KnownBugs;
 use crate::run::{Executor, Slot, Validator};
 
 #[derive(clap::Args)]
 pub struct EngineArgs {
-    /// gix (the default), libgit2, git, git:PATH, oak, oak@VERSION, oak-hosted,
-    /// oak-hosted@VERSION, jj, exec:COMMAND or driver:COMMAND; repeat it for several
+    /// gix (the default), libgit2, git, git-porcelain, jj, oak, oak-hosted, dulwich, isomorphic-git,
+    /// exec:COMMAND or driver:COMMAND. Some take :PATH or @VERSION. Repeat it for several
     #[arg(long = "engine", value_name = "ENGINE")]
     engines: Vec<String>,
     /// The Git that serves as the oracle [default: git on the PATH]
@@ -70,6 +71,7 @@ impl EngineArgs {
         let mut table = EngineTable::built_in();
         oak::Settings { bin: self.oak_bin.clone(), missing_release: MissingRelease::Install }
             .add_to(&mut table);
+        crate::shipped::add_to(&mut table, MissingRelease::Install);
         let context = Context { scratch: scratch.path().to_owned(), git };
         let engines = specs.iter().map(|spec| table.open(spec, &context));
         let engines = engines.collect::<Result<Vec<_>>>()?;

@@ -4,24 +4,28 @@
 pub mod fixture;
 
 use libtest_mimic::Trial;
+use mergeproof::internals::shipped::SHIPPED;
 use serde_json::Value;
 
 use crate::support::{checkout, finish, mergeproof};
 use crate::{needing, program};
 
-const DULWICH: &str = "dulwich_adapter.py";
+const DULWICH: &str = "dulwich@1.2.22";
+pub const ISOMORPHIC_GIT: &str = "isomorphic-git@1.47.2";
 
-/// The `--engine` value of a file in `adapters`.
-fn adapter(interpreter: &str, file: &str) -> Result<String, String> {
-    let file = checkout().join("adapters").join(file).display().to_string();
-    program(interpreter).map(|_| format!("exec:{interpreter} {}", shlex::try_quote(&file).unwrap()))
+/// The `--engine` value of a shipped engine's release, if that is installed.
+pub fn release(spec: &str) -> Result<String, String> {
+    let (name, version) = spec.split_once('@').unwrap();
+    let engine = SHIPPED.iter().find(|it| it.releases.name == name).unwrap();
+    let found = engine.releases.installed(version).ok().flatten();
+    found.map(|_| spec.to_owned()).ok_or(format!("run `mergeproof install {spec}`"))
 }
 
-pub fn isomorphic_git() -> Result<String, String> {
-    match checkout().join("adapters/isomorphic-git/node_modules").exists() {
-        true => adapter("node", "isomorphic-git/adapter.mjs"),
-        false => Err("run `npm install` in adapters/isomorphic-git".into()),
-    }
+/// The adapter as a user's own would be run.
+fn dulwich_by_exec() -> Result<String, String> {
+    let file = checkout().join("adapters/dulwich_adapter.py").display().to_string();
+    program("dulwich-python")
+        .map(|_| format!("exec:dulwich-python {}", shlex::try_quote(&file).unwrap()))
 }
 
 /// Each engine's name, and its `--engine` value if it is installed.
@@ -31,7 +35,7 @@ fn engines() -> [(&'static str, Result<String, String>); 4] {
     [
         ("jj", program("jj").map(|_| "jj".to_owned())),
         ("git_new", program("git-new").map(|bin| format!("git:{bin}"))),
-        ("dulwich", adapter("dulwich-python", DULWICH)),
+        ("dulwich", dulwich_by_exec()),
         ("diff3", program("diff3").map(|_| diff3.to_owned())),
     ]
 }
@@ -72,8 +76,8 @@ pub fn trials() -> Vec<Trial> {
     }
     let in_checkouts = [
         ("jj", program("jj").map(|_| "jj".to_owned())),
-        ("dulwich", adapter("dulwich-python", DULWICH)),
-        ("isomorphic_git", isomorphic_git()),
+        ("dulwich", release(DULWICH)),
+        ("isomorphic_git", release(ISOMORPHIC_GIT)),
     ];
     for (name, spec) in in_checkouts {
         trials.push(needing(&format!("engines::{name}_picks_a_commit"), spec, |spec| {
@@ -96,7 +100,7 @@ pub fn trials() -> Vec<Trial> {
         ),
         (
             "dulwich",
-            with_jq(adapter("dulwich-python", DULWICH)),
+            with_jq(release(DULWICH)),
             ["text/no-eol-both-append", "worktree/conflict-and-unstaged/cherry-pick"],
         ),
     ];
@@ -109,7 +113,7 @@ pub fn trials() -> Vec<Trial> {
             },
         ));
     }
-    let old_dulwich = adapter("dulwich-old-python", DULWICH);
+    let old_dulwich = release("dulwich@1.2.15");
     trials.extend([
         needing("engines::dulwich_1_2_15_picks_over_unsaved_work", old_dulwich, |spec| {
             let case = ["--only", "worktree/dulwich-cherry-pick-over-dirty"];
@@ -118,6 +122,27 @@ pub fn trials() -> Vec<Trial> {
             assert_eq!(by_git["class"], "equal-to-git");
             assert!(by_git["engine_result"]["refused"].is_string(), "{by_git}");
         }),
+        needing(
+            "engines::isomorphic_git_1_45_16_shows_each_cause_once",
+            release("isomorphic-git@1.45.16"),
+            |spec| {
+                let folder = tempfile::tempdir().unwrap();
+                let rows = run(&spec, &["--groups", "text,field"]);
+                let rows = String::from_iter(rows.iter().map(|row| format!("{row}\n")));
+                std::fs::write(folder.path().join("run.jsonl"), rows).unwrap();
+                std::fs::write(folder.path().join("none.json"), "").unwrap();
+                let report = ["report", "run.jsonl", "--known-bugs", "none.json"];
+                let report = finish(mergeproof(folder.path()).args(report)).exits(0).stdout;
+                let titles = Vec::from_iter(report.lines().filter(|it| it.starts_with("### ")));
+                for cause in [r"odd\_break", r"not\_utf8", "corrupt tree"] {
+                    assert_eq!(
+                        titles.iter().filter(|it| it.contains(cause)).count(),
+                        1,
+                        "{titles:#?}"
+                    );
+                }
+            },
+        ),
         needing("engines::jj_drops_a_line_that_both_bases_added", program("jj"), |_| {
             let rows = run("jj", &["--only", "field/criss-cross-same-line-then-edits"]);
             assert_all(&rows, "engine-wrong", "lost_change:dropped_line:deps");

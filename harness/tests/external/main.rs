@@ -54,7 +54,7 @@ fn program(name: &str) -> Result<String, String> {
 }
 
 fn installed_oak(version: &str) -> Result<PathBuf, String> {
-    let binary = mergeproof_oak::installed(version).ok().flatten();
+    let binary = mergeproof_oak::RELEASES.installed(version).ok().flatten();
     binary.ok_or(format!("run `mergeproof install oak@{version}`"))
 }
 

@@ -19,7 +19,7 @@ use mergeproof_host::oracle::Git;
 use mergeproof_judge::Class;
 
 use self::faults::{FAULTS, Fault};
-use crate::engines::{fixture, isomorphic_git};
+use crate::engines::{ISOMORPHIC_GIT, fixture, release};
 use crate::needing;
 
 /// The real engine's answers, by batch and case, which all its faulty copies share.
@@ -97,7 +97,7 @@ fn each_fault_turns_the_run_red(spec: String) {
 
 pub fn trials() -> Vec<Trial> {
     let built_in = ["gix", "libgit2", "git"].map(|name| (name, Ok(name.to_owned())));
-    let engines = built_in.into_iter().chain([("isomorphic_git", isomorphic_git())]);
+    let engines = built_in.into_iter().chain([("isomorphic_git", release(ISOMORPHIC_GIT))]);
     let trial = |(name, spec)| {
         needing(
             &format!("planted::each_fault_in_{name}_turns_the_run_red"),

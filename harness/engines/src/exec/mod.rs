@@ -18,7 +18,8 @@ use crate::{Attempt, Capabilities, Engine, MergeInput, OperationInput, recipe};
 /// Every row repeats the name and the version.
 const LONGEST_NAME: usize = 1000;
 
-pub(crate) struct Exec {
+/// An adapter's engine.
+pub struct Exec {
     identity: Identity,
     capabilities: Capabilities,
     pool: Pool,
@@ -34,6 +35,11 @@ impl Exec {
         if words.is_empty() {
             return Err(refuse("names no command; try `exec:python3 adapter.py`"));
         }
+        Self::start(words, command).map_err(|why| refuse(&why))
+    }
+
+    /// Rows give `bin` as what was run. The error goes on a sentence about the adapter.
+    pub fn start(words: Vec<String>, bin: &str) -> Result<Self, String> {
         let absolute = |word: &String| match Path::new(word).is_file() && word.contains(['/', '.'])
         {
             true => {
@@ -49,19 +55,15 @@ impl Exec {
             command.args(&words[1..]);
             command
         });
-        let welcome = pool.introduce().map_err(|why| refuse(&why))?;
+        let welcome = pool.introduce()?;
         if welcome.name.is_empty() {
-            return Err(refuse("gave an empty name in its handshake"));
+            return Err("gave an empty name in its handshake".into());
         }
         if welcome.name.len().max(welcome.version.len()) > LONGEST_NAME {
-            return Err(refuse(&format!(
-                "gave a name or version of more than {LONGEST_NAME} bytes"
-            )));
+            return Err(format!("gave a name or version of more than {LONGEST_NAME} bytes"));
         }
-        let identity = Identity {
-            bin: Some(command.into()),
-            ..Identity::new(&welcome.name, &welcome.version)
-        };
+        let identity =
+            Identity { bin: Some(bin.into()), ..Identity::new(&welcome.name, &welcome.version) };
         Ok(Self { identity, capabilities: welcome.capabilities, pool, recipe })
     }
 }

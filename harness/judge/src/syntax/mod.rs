@@ -30,6 +30,8 @@ use crate::finding::{Flaw, Side};
 use crate::ruling::Ruling;
 use crate::text::{self, Texts};
 
+type Parsed = Result<Tree, Flaw>;
+
 /// For a result that is reported as clean.
 pub fn check_clean(path: &[u8], texts: &Texts) -> Ruling {
     let Some((parse, inputs)) = parsed_inputs(path, texts) else {
@@ -71,7 +73,7 @@ pub fn has_syntax_error(path: &[u8], text: &[u8]) -> bool {
 fn parsed_inputs(
     path: &[u8],
     texts: &Texts,
-) -> Option<(impl Fn(&[u8]) -> Result<Tree, Flaw> + use<>, Versions)> {
+) -> Option<(impl Fn(&[u8]) -> Parsed + use<>, Versions)> {
     let language = Language::of(path)?;
     let read = |repeats| {
         let parse = move |text: &[u8]| language.parse(text, repeats);

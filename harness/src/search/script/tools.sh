@@ -1,9 +1,11 @@
-# shellcheck shell=sh disable=SC2046,SC2059,SC2154
+# shellcheck shell=sh disable=SC2046,SC2059,SC2086,SC2154
 set -eu
 trap 'echo "The script could not run." >&2; exit 2' EXIT
 finish() { echo "$2" && trap - EXIT && exit "$1"; }
 unset $(git rev-parse --local-env-vars) GIT_NAMESPACE GIT_QUARANTINE_PATH
-cd "$(mktemp -d)" && echo "== in $PWD"
+folder=$(mktemp -d)
+cd "$folder"
+echo "== in $folder"
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 LC_ALL=C
 git init --quiet --bare repo.git
 repo() { git --git-dir=repo.git -c user.name=mergeproof -c user.email=mergeproof@example.invalid "$@"; }
@@ -20,7 +22,8 @@ commit() {
 
 # checkout FOLDER has `ours` checked out, with any stash and unsaved work.
 checkout() (
-  git clone --quiet --branch ours repo.git "$1" && cd "$1" && git branch --quiet --no-track theirs origin/theirs
+  git clone --quiet --branch ours repo.git "$1" && cd "$1" || exit
+  git branch --quiet --no-track theirs origin/theirs
   git config user.name operator && git config user.email operator@example.invalid
   git -C ../repo.git config --get-regexp '^merge[.]' | while read -r key value; do git config "$key" "$value"; done
   if [ "$operation" = stash-pop ]; then
@@ -53,7 +56,7 @@ at() {
   path=$(printf -- "$2")
   while IFS='	' read -r version name; do
     [ "${name%%~*}" = "$path" ] || continue
-    set -- $(echo "$version")
+    set -- $version
     id=$(objects cat-file blob "$2" 2>/dev/null | sed -E 's/([<|>%+\\]{7}).*/\1/' | repo hash-object --stdin)
     printf '%s:%s:%.7s\n' "$3" "$1" "$id"
   done <"$1" | sort | paste -s -d ' ' -

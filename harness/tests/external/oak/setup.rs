@@ -64,7 +64,8 @@ fn lasting(mut row: Value) -> Value {
 
 fn a_findings_script_shows_it_without_mergeproof(oak: &Oak) {
     let folder = oak.folder.path();
-    let server = mergeproof_oak::installed(NEW).unwrap().expect("both releases are needed");
+    let server =
+        mergeproof_oak::RELEASES.installed(NEW).unwrap().expect("both releases are needed");
     for case in ["matrix/edit-top--chmod/A-B", "worktree/unstaged-in-the-file/merge"] {
         let mut shrink = mergeproof(folder);
         shrink.args(["shrink", case, "--budget", "2", "--oak-bin"]).arg(&oak.binary);

@@ -19,7 +19,9 @@ pub const RIVAL: &str = "rival\n2\n3\n4\n5\n";
 
 pub fn try_open(spec: &str) -> mergeproof_core::Result<Arc<dyn Engine>> {
     let context = Context { scratch: std::env::temp_dir(), git: Git::locate(None)? };
-    EngineTable::built_in().open(spec, &context)
+    let mut table = EngineTable::built_in();
+    mergeproof::internals::shipped::add_to(&mut table, Default::default());
+    table.open(spec, &context)
 }
 
 pub fn open(spec: &str) -> Arc<dyn Engine> {
