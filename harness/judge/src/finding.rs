@@ -6,7 +6,7 @@ use bstr::BString;
 use mergeproof_core::path;
 
 use crate::operation::Breach;
-use crate::reason::{FlawCode, FlawKind, Reason};
+use crate::{FlawCode, FlawKind, Reason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Side {

@@ -10,8 +10,6 @@ use mergeproof_core::{Entry, ObjectId, Result, Store};
 
 /// Engines draw the line near 50 and each measures in its own way, so ours is well below.
 pub const PLAUSIBLE: usize = 20;
-/// From this likeness on, engines that look for renames find one.
-pub const USUAL_THRESHOLD: usize = 50;
 /// Git compares pieces of at most this length.
 const PIECE: usize = 64;
 

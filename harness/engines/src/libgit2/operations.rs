@@ -113,8 +113,10 @@ fn commit(
     repo.cleanup_state()
 }
 
-/// A rebase declines a dirty work tree with no code of its own.
+/// A rebase declines a dirty work tree with no code of its own, and a checkout that breaks off at a
+/// file has the code of one that declines.
 fn is_refusal(error: &Error) -> bool {
-    matches!(error.code(), ErrorCode::Conflict | ErrorCode::Uncommitted)
+    let has_the_code = matches!(error.code(), ErrorCode::Conflict | ErrorCode::Uncommitted);
+    has_the_code && !error.message().starts_with("could not merge")
         || error.message().contains("changes exist in")
 }

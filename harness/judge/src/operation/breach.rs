@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::reason::FlawCode;
+use crate::FlawCode;
 
 /// Its finding's path is a file, a part of the checkout, or the subject of a commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -89,13 +89,23 @@ impl Rebase<'_> {
     fn follow(&self, mut made: &[ObjectId], open: Option<&Outcome>) -> Result<Audit> {
         let store = self.merge.store;
         let (mut all, mut onto) = (Audit::empty(), self.task.ours(store)?);
+        let mut stops = Vec::new();
         for (at, &pick) in self.task.picks.iter().enumerate() {
             let skipped = || self.skipped(pick, onto);
             let Some((&copy, rest)) = made.split_first() else {
                 let may_be_open = open.map(|it| self.stopped_at(pick, onto, it)).transpose()?;
                 match (may_be_open, skipped()?) {
-                    (Some(open), Some(_)) if is_wrong(&open) && at + 1 < self.task.picks.len() => {}
-                    (Some(open), _) => return Ok(all.and(open)),
+                    (Some(open), Some(_)) if is_wrong(&open) && at + 1 < self.task.picks.len() => {
+                        stops.push(open)
+                    }
+                    // It stopped at one of these picks, and likeliest at the one that explains most.
+                    (Some(open), _) => {
+                        let stop = stops
+                            .into_iter()
+                            .chain([open])
+                            .min_by_key(|it| it.judgement.findings().len());
+                        return Ok(all.and(stop.expect("there is one")));
+                    }
                     (None, Some(skipped)) => all = all.and(skipped),
                     (None, None) => {
                         all = all.and(breach(Breach::CommitLost.at(&subject(store, pick)?)))

@@ -10,8 +10,10 @@ use super::directories;
 use super::renames::{Added, Targets};
 use crate::file::{FileIdentity, Part, Share, same_kind};
 use crate::finding::Side;
-use crate::similarity::USUAL_THRESHOLD;
 use crate::table::Table;
+
+/// From this likeness on, engines that look for renames find one.
+const USUAL_THRESHOLD: usize = 50;
 
 /// One side's version, by its row.
 type Version = (Side, usize);

@@ -1,4 +1,4 @@
-//! The files and directories that one side renamed, as most engines would see them.
+//! The files and directories that one side may have renamed.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use mergeproof_core::{Entry, ObjectId, Result, Store, path};
 use super::survey::{AtPath, Versions};
 use crate::file::same_kind;
 use crate::reading::directories::destinations;
-use crate::similarity::{Similarity, USUAL_THRESHOLD};
+use crate::similarity::{PLAUSIBLE, Similarity};
 
 /// Many identical files would otherwise be paired in every way.
 const MOST_TARGETS: usize = 16;
@@ -38,7 +38,7 @@ pub fn renames<'a>(store: &Store, paths: &'a Versions, side: usize) -> Result<Ve
     let mut found = BTreeSet::new();
     for (source, old) in removed {
         let scores = index.scores(similarity.profile(old)?, MOST_TARGETS).into_iter();
-        let alike = scores.filter(|(_, percent)| *percent >= USUAL_THRESHOLD).map(|(at, _)| at);
+        let alike = scores.filter(|(_, percent)| *percent >= PLAUSIBLE).map(|(at, _)| at);
         let same = copies.get(&old.id).into_iter().flatten().take(MOST_TARGETS).copied();
         let targets = alike.chain(same).map(|at| added[at].0);
         found.extend(targets.filter(|it| *it != source).map(|target| [source, target]));
