@@ -26,7 +26,7 @@ attempt() {
     echo "$data" | base64 -d | repo hash-object -w --literally -t "$kind" --stdin >/dev/null
   done
   jq -r '.stages[]? | (.path | implode? // .) as $path | [.base, .ours, .theirs] | to_entries[]
-    | select(.value) | "\(.value.mode) \(.value.id) \(.key + 1)\t\($path)"' reply >index
+    | select(.value.mode // "" | startswith("1")) | "\(.value.mode) \(.value.id) \(.key + 1)\t\($path)"' reply >index
   tree=$(jq -r '(.conflicted_files | objects | .separate) // .tree // "ours"' reply)
   # A tree that Git cannot read is no result.
   list_tree "$tree" >files && repo rev-list --objects --quiet "$tree" || ending=failed

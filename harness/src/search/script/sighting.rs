@@ -23,8 +23,8 @@ commit ours 1800000000 -p A -p B && try
 "#;
 const MOVED: &str = r#"[ "$(git -C work rev-parse HEAD theirs)" != "$(repo rev-parse A B)" ] || finish 0 'The bug is gone: no ref moved.'
 "#;
-const CORRUPT: &str =
-    "[ -z \"$operation\" ] || git -C work fsck --cache --no-dangling || ending=failed\n";
+const CORRUPT: &str = r#"[ -z "$operation" ] || ! git -C work fsck --cache 2>&1 | grep -E '^(error|missing|broken)' || ending=failed
+"#;
 const ABORT: &str = "abort || :\nlist_folder work >files && list_index work >index\n";
 
 /// `None` if a script can see nothing of what is wrong.
@@ -92,7 +92,7 @@ impl Sighting<'_> {
             (FlawCode::BrokenHistory, _) => self.of_history(after)?,
             (_, "lock_left" | "written_outside") => None,
             _ if is_staged => Some(self.in_listing("index", state.index, &state.stages, path)?),
-            (FlawCode::LostChange | FlawCode::LostModeChange, _)
+            (FlawCode::LostChange | FlawCode::LostModeChange | FlawCode::Fabricated, _)
                 if self.has_index
                     && let Some(commit) = after.committed(self.task) =>
             {
@@ -104,7 +104,13 @@ impl Sighting<'_> {
                 )?;
                 Some(format!("list_tree \"$(git -C work rev-parse HEAD)\" >committed\n{check}"))
             }
-            _ => Some(self.in_files(state.files, path)?),
+            // A submodule is only an empty folder on disk.
+            _ => {
+                let mut gitlinks = self.store.files(state.files)?;
+                gitlinks.retain(|_, it| it.mode == Mode::Gitlink);
+                let without = gitlinks.into_keys().map(|at| (at, None)).collect();
+                Some(self.in_files(self.store.edit_tree(state.files, &without)?, path)?)
+            }
         };
         Ok(if is_of_abort { [None, check] } else { [check, None] })
     }
