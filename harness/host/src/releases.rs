@@ -1,4 +1,4 @@
-//! Releases of engines in the per-user cache. Each is installed once, and is there whole or not at all.
+//! Releases of engines in the per-user cache. Each is there whole or not at all.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

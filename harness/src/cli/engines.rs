@@ -18,8 +18,8 @@ use crate::run::{Executor, Slot, Validator};
 
 #[derive(clap::Args)]
 pub struct EngineArgs {
-    /// gix (the default), libgit2, git, git-porcelain, jj, oak, oak-hosted, dulwich, isomorphic-git,
-    /// exec:COMMAND or driver:COMMAND. Some take :PATH or @VERSION. Repeat it for several
+    /// gix (the default), libgit2, git, git-porcelain, jj, oak, oak-hosted, dulwich,
+    /// isomorphic-git, exec:COMMAND or driver:COMMAND. Some take :PATH or @VERSION. Repeatable
     #[arg(long = "engine", value_name = "ENGINE")]
     engines: Vec<String>,
     /// The Git that serves as the oracle [default: git on the PATH]

@@ -76,7 +76,7 @@ fn repin(bug: &mut Bug, summary: &Summary) -> Vec<String> {
     changes
 }
 
-/// Adds an entry for each of the finding's causes, and returns the id of the first, which has the pins.
+/// Adds an entry for each of the finding's causes. The first has the pins, and its id is returned.
 fn draft(finding: &DistinctBug, rows: &[&Unknown], bugs: &mut Vec<Bug>) -> Result<String> {
     let (_, smallest) = finding.smallest();
     let (engine, first) = (&smallest.example.engine.name, bugs.len());

@@ -96,7 +96,10 @@ pub fn trials() -> Vec<Trial> {
         (
             "jj",
             program("jj").map(|_| "jj".into()),
-            ["field/jj-criss-cross-drops-line", "operations/rebase/matrix/chmod-edit--delete"],
+            [
+                "field/jj-criss-cross-drops-line",
+                "operations/rebase/matrix/chmod-edit--delete-directory",
+            ],
         ),
         (
             "dulwich",

@@ -1,6 +1,6 @@
 //! A fault that is planted in a real engine must not hide behind that engine's known bugs.
 //!
-//! `MERGEPROOF_PROOF_BUGS` names a folder of `ENGINE.json` files to try in place of the built-in one.
+//! `MERGEPROOF_PROOF_BUGS` names a folder of `ENGINE.json` files to replace the built-in list.
 
 mod faults;
 

@@ -71,7 +71,7 @@ pub fn perform(jj: &Jj, input: &MergeInput, task: &Task) -> Result<Outcome, Fail
     })
 }
 
-/// jj records the files of a conflict and not an index, and where it has no markers it writes a note.
+/// jj records a conflict's files and no index, and writes a note where it has no markers.
 fn show_as_git_would(
     input: &MergeInput,
     task: &Task,

@@ -1,4 +1,4 @@
-//! libgit2's calls in a checkout. It leaves the commit of a merge, a pick or a revert to its caller.
+//! libgit2's calls in a checkout. Its caller commits a merge, a pick or a revert.
 //!
 //! Scripts hold this file too, so it uses nothing but `git2`.
 

@@ -116,8 +116,8 @@ impl<'a> Timeline<'a> {
         Ok(steps.collect())
     }
 
-    /// The positions among `from..to` that deleted a file of this folder which one of them had added.
-    /// The folder ends in a slash.
+    /// The positions among `from..to` that deleted a file of this folder which one of them had
+    /// added. The folder ends in a slash.
     pub fn sweeps(&self, folder: &[u8], from: usize, to: usize) -> Result<HashSet<usize>> {
         self.turns(&[folder, b"."].concat(), from, to)?;
         let directories = self.directories.borrow();

@@ -59,7 +59,7 @@ impl Config {
         Ok(Self { ignore, may_undo: may_undo.collect::<Result<_>>()? })
     }
 
-    /// As in Git, the last pattern that matches decides, and nothing in an ignored directory counts.
+    /// As in Git, the last matching pattern decides, and nothing in an ignored directory counts.
     pub fn ignores(&self, file: &[u8]) -> bool {
         let is_ignored = |at: &[u8], is_directory| {
             let name = at.rfind_byte(b'/').map(|slash| slash + 1);

@@ -31,7 +31,7 @@ struct Rebase<'a> {
     task: &'a Task,
     subject: Subject,
     git: Option<&'a Outcome>,
-    /// By the tree that Git picked onto, the commits that it made of that. `None` is where it ended.
+    /// By the tree that Git picked onto, the commits that it made. `None` is where it ended.
     steps_of_git: BTreeMap<ObjectId, Vec<Option<ObjectId>>>,
     /// Read when the first commit is missing.
     changes: OnceCell<Changes>,
@@ -98,7 +98,7 @@ impl Rebase<'_> {
                     (Some(open), Some(_)) if is_wrong(&open) && at + 1 < self.task.picks.len() => {
                         stops.push(open)
                     }
-                    // It stopped at one of these picks, and likeliest at the one that explains most.
+                    // It stopped at one of these picks, likeliest at the one that explains most.
                     (Some(open), _) => {
                         let stop = stops
                             .into_iter()

@@ -1,5 +1,5 @@
-//! The checkout is what the engine says: untouched after a refusal or an abort, and else a match for
-//! what was recorded.
+//! The checkout is what the engine says: untouched after a refusal or an abort, and else a match
+//! for what was recorded.
 
 use mergeproof_core::{
     Aftermath, Difference, Ending, Entry, ObjectId, Operation, Outcome, Result, State,
@@ -65,8 +65,8 @@ impl Work<'_> {
         Ok(moved.chain(staged).chain(files.keys().map(|it| breach(Part::File).at(it))).collect())
     }
 
-    /// Where the files or the index are not HEAD with the unsaved work on top. The next commit would
-    /// undo the operation there.
+    /// Where the files or the index are not HEAD with the unsaved work on top. The next commit
+    /// would undo the operation there.
     pub fn stale_in(&self, state: &State) -> Result<Vec<Finding>> {
         let (start, head) = (&self.task.start, self.store.commit(state.head)?.tree);
         let trees: [ObjectId; 6] =
@@ -104,8 +104,8 @@ impl Work<'_> {
         Ok(stale)
     }
 
-    /// While nothing is committed, the index may lag behind the files, and holds nothing else. Unsaved
-    /// work that the result leaves alone is as it was, or put aside.
+    /// While nothing is committed, the index may lag behind the files, and holds nothing else.
+    /// Unsaved work that the result leaves alone is as it was, or put aside.
     fn foreign_in(&self, state: &State, outcome: &Outcome) -> Result<Vec<Finding>> {
         let (start, head) = (&self.task.start, self.store.commit(state.head)?.tree);
         let trees = [state.index, start.index, start.files, state.files, head, outcome.tree];

@@ -46,9 +46,10 @@ pub fn check(table: &Table, moves: &Moves, part: Part, places: &[usize]) -> Resu
         for namer in namers {
             let baseless = staged.clone().filter(|(_, it)| it.base.is_none());
             for (place, merged) in baseless.filter_map(|(at, it)| Some((*at, stage(*it, namer)?))) {
-                // A conflict may show one side of what cannot be merged. A stage may not.
+                // A conflict may show either side of what cannot be merged. A stage only its own.
+                let is_own = own.is_some_and(|own| own.id == merged.id);
                 let is_merged = || match file::check(table, part, place, Some(merged))? {
-                    Ruling::Holds(rules) if rules.contains(&Rule::OneOpaqueSide) => {
+                    Ruling::Holds(rules) if !is_own && rules.contains(&Rule::OneOpaqueSide) => {
                         Ok(Flaw::StageLost(side).into())
                     }
                     ruling => Ok(ruling),

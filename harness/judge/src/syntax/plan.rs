@@ -25,7 +25,7 @@ pub struct Item {
     pub versions: Versions,
     pub origin: Origin,
     pub role: Role,
-    /// The base's children in whose stead it stands. Empty for an insertion, and for what is shared.
+    /// The base's children in whose stead it stands. Empty for an insertion and what is shared.
     pub place: Range<usize>,
     pub is_optional: bool,
 }

@@ -1,7 +1,7 @@
 //! A conflicted text with each hunk settled for one side, where its tree shows no merge.
 //!
-//! Around a collision an engine may pair the sides' parts in any way, so tokens are only counted and
-//! held to their order.
+//! Around a collision an engine may pair the sides' parts in any way, so tokens are only counted
+//! and held to their order.
 
 use bstr::ByteSlice;
 use foldhash::HashSet;

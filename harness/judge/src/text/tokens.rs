@@ -22,7 +22,7 @@ pub fn merges_tokens(tokens: &Tokens, collide: Collide) -> bool {
     !has_foreign_or_lacks_new(lines) && alignments(lines).any(follows)
 }
 
-/// The flaw of a result that lacks tokens of `side` which the other side left alone, or their order.
+/// The flaw of a result that lacks tokens of `side` which the other left alone, or their order.
 pub fn lacks_tokens_of(side: Side, tokens: &Tokens) -> Option<Flaw> {
     let lines = &Lines::of_pieces(tokens);
     let [base, own, found] =

@@ -129,7 +129,7 @@ impl Mutant<'_> {
         self.rng.choice(fitting)
     }
 
-    /// A file whose unsaved content the operation left on disk, as it is in the commit, the index and there.
+    /// A file with unsaved content left on disk, as it is in the commit, the index and there.
     fn unsaved(&mut self) -> Option<(BString, [Option<Entry>; 3])> {
         let trees =
             [self.saved(), self.task.start.index, self.task.start.files, self.after.state.files];
