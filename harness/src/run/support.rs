@@ -16,7 +16,7 @@ pub fn unsupported(
     let script = case.script.as_ref();
     let as_graph = !(can.scripts && script.is_some());
     let bases = fixture.ancestry.bases.len();
-    let has_gitlinks = || {
+    let changes_gitlinks = || {
         let trees =
             case.operation.map_or(Ok(fixture.trees.into()), |_| fixture.task.trees(store, &[]))?;
         let differences = fixture.ancestry.tree.differences(store, &trees)?.into_iter();
@@ -24,6 +24,9 @@ pub fn unsupported(
             .flat_map(|(_, base, sides)| sides.into_iter().chain([base.entry()]))
             .flatten();
         Ok::<_, mergeproof_core::Error>(entries.any(|entry| entry.mode == Mode::Gitlink))
+    };
+    let holds_gitlinks = || {
+        store.files(fixture.trees[0]).map(|files| files.values().any(|it| it.mode == Mode::Gitlink))
     };
     let options = case.options;
     let tunes_renames =
@@ -54,10 +57,10 @@ pub fn unsupported(
         Some("several_merge_bases")
     } else if !can.unrelated_histories && as_graph && bases == 0 {
         Some("unrelated_histories")
-    } else if !can.gitlinks && has_gitlinks()? {
+    } else if !can.gitlinks && (changes_gitlinks()? || holds_gitlinks()?) {
         Some("gitlinks")
     // A pop leaves its changes on disk, where a gitlink cannot be seen.
-    } else if task.operation == Operation::StashPop && has_gitlinks()? {
+    } else if task.operation == Operation::StashPop && changes_gitlinks()? {
         Some("stash_of_a_gitlink")
     } else {
         None

@@ -7,12 +7,12 @@ use mergeproof_core::{Failure, HashKind, Outcome, Trace};
 use mergeproof_engines::{Engine, MergeInput};
 
 use super::fixture::{BOTTOM, Fixture, TOP, open};
-use crate::support::checkout;
+use crate::support::{checkout, finish, mergeproof};
 
 const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
 /// Runs the shell in `second` at its second request, and answers the others with the empty tree.
-fn adapter(second: &str) -> Arc<dyn Engine> {
+fn spec(second: &str) -> String {
     let script = format!(
         r#"read hello
         echo '{{"protocol":1,"name":"fake","version":"7","capabilities":{{"gitlinks":false}}}}'
@@ -22,7 +22,11 @@ fn adapter(second: &str) -> Arc<dyn Engine> {
             if [ $id = 2 ]; then {second}; else echo '{{"id":'$id',"tree":"{EMPTY_TREE}"}}'; fi
         done"#
     );
-    open(&format!("exec:sh -c {}", shlex::try_quote(&script).unwrap()))
+    format!("exec:sh -c {}", shlex::try_quote(&script).unwrap())
+}
+
+fn adapter(second: &str) -> Arc<dyn Engine> {
+    open(&spec(second))
 }
 
 /// The second of three results. The other two must be unharmed.
@@ -43,6 +47,15 @@ fn the_handshake_names_the_engine_and_its_limits() {
     let engine = adapter(":");
     assert_eq!(engine.identity().label(), "fake@7");
     assert!(!engine.capabilities().gitlinks && engine.capabilities().several_merge_bases);
+}
+
+#[test]
+fn an_engine_without_gitlinks_is_not_given_one_that_neither_side_touched() {
+    let folder = tempfile::tempdir().unwrap();
+    let args = ["run", "--only", "field/bystander-submodule", "--engine", &spec(":")];
+    let rows = finish(mergeproof(folder.path()).args(args)).rows();
+    let reasons = Vec::from_iter(rows.iter().map(|row| row["reasons"].to_string()));
+    assert_eq!(reasons, [r#"["gitlinks"]"#; 2]);
 }
 
 #[test]
