@@ -11,7 +11,7 @@ use crate::{MergeInput, OperationInput};
 /// One of these is there while an operation waits for the user.
 const IN_PROGRESS: [&str; 4] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge"];
 
-const NO_INDEX: [&str; 2] = ["could not write index", "unable to write"];
+const NO_INDEX: [&str; 3] = ["could not write index", "unable to write", "Unable to write"];
 
 /// The oracle's answer to a task. It is not aborted.
 pub fn consult(git: &Git, input: &MergeInput, task: &Task) -> Result<Outcome, Failure> {

@@ -4,7 +4,7 @@ attempt() {
   if [ -n "$operation" ]; then
     engine $command $strategy >said 2>&1 || status=$?
     cat said
-    ! grep -qE 'could not write index|unable to write|died of signal' said || return 0
+    ! grep -qE 'could not write index|[Uu]nable to write|died of signal' said || return 0
   else
     checkout work
     engine merge-tree --write-tree --allow-unrelated-histories $strategy ours theirs >merged || status=$?

@@ -9,7 +9,8 @@ use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
 use gix_glob::pattern::Case;
 use mergeproof_core::{
-    Difference, Entry, IoContext, ObjectId, Result, Stages, State, Store, Task, is_binary, path,
+    Difference, Entry, IoContext, ObjectId, Operation, Result, Stages, State, Store, Task,
+    is_binary, path,
 };
 
 use super::Breach;
@@ -97,6 +98,9 @@ impl<'a> Work<'a> {
                     {
                         return Ok(true);
                     }
+                    if at == path && staged == Some(version) && self.is_popped_onto(at, *entry)? {
+                        return Ok(true);
+                    }
                 }
                 Ok(false)
             };
@@ -107,6 +111,22 @@ impl<'a> Work<'a> {
             }
         }
         Ok(lost)
+    }
+
+    /// A pop merges into the index, so a stash may change the lines that it was made from, staged
+    /// or not. Whether `found` has the rest of what was staged.
+    fn is_popped_onto(&self, at: &[u8], found: Option<Entry>) -> Result<bool> {
+        let Task { operation: Operation::StashPop, start, .. } = self.task else {
+            return Ok(false);
+        };
+        let entry_in = |commit| self.store.entry(self.store.commit(commit)?.tree, at);
+        let [base, stashed] = self.task.step(self.store, start.theirs)?.map(entry_in);
+        let (base, staged) = (base?, self.store.entry(start.index, at)?);
+        match (found, staged) {
+            _ if staged == base => Ok(found == stashed?),
+            (Some(found), Some(staged)) if base.is_some() => self.holds(found, base, staged),
+            _ => Ok(false),
+        }
     }
 
     /// A deleted file holds nothing, so the operation's own new version may take its place.

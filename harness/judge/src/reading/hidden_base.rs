@@ -14,7 +14,8 @@ pub fn may_excuse(table: &Table, finding: &Finding) -> Result<bool> {
     let is_in_doubt =
         !row.has_certain_base() || table.merge.ancestry.renames.paths().next().is_some();
     // No base excuses these, nor a change to a file on which the sides agree.
-    let is_plain = matches!(finding.flaw, Flaw::ResolutionLost(_) | Flaw::Markers { .. })
+    let is_plain = matches!(finding.flaw, Flaw::Markers { .. })
+        || (matches!(finding.flaw, Flaw::ResolutionLost(_)) && row.base.is_disputed())
         || (row.sides[0].is_some() && row.sides[0] == row.sides[1]);
     let git =
         row.git.filter(|git| is_in_doubt && !is_plain && git.conflicts == row.is_conflicted());

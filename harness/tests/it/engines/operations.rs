@@ -177,6 +177,7 @@ fn unsaved_work_that_agrees_with_the_operation_accuses_nobody() {
         { id = "Ahead", parents = ["O"], edits = [{ write = "new", text = "new\n" }] },
         { id = "Moved", parents = ["O"], edits = [{ move = "a", to = "c" }] },
         { id = "Edited", parents = ["O"], edits = [{ write = "a", text = "1\n2\n3\n" }] },
+        { id = "Late", parents = ["O"], edits = [{ write = "a", text = "1\n2\n3\n5\n" }] },
         { id = "Runs", parents = ["O"], edits = [{ move = "a", to = "d" }, { chmod = "d", mode = "755" }] },
     ]
     [[merge]]
@@ -188,6 +189,16 @@ fn unsaved_work_that_agrees_with_the_operation_accuses_nobody() {
     sides = ["Gone", "Moved"]
     operation = "stash-pop"
     worktree.staged = [{ write = "a", text = "1\n2\n3\n4\n" }]
+    [[merge]]
+    name = "staged-where-the-stash-began"
+    sides = ["A", "Gone"]
+    operation = "stash-pop"
+    worktree.staged = [{ write = "b", text = "b\n" }]
+    [[merge]]
+    name = "staged-in-part-where-the-stash-began"
+    sides = ["Late", "Edited"]
+    operation = "stash-pop"
+    worktree.staged = [{ write = "a", text = "0\n1\n2\n3\n4\n" }]
     [[merge]]
     name = "staged-deletion"
     sides = ["A", "Gone"]
@@ -210,8 +221,26 @@ fn unsaved_work_that_agrees_with_the_operation_accuses_nobody() {
     assert_eq!(
         rows.filter(|it| it["class"] == "equal-to-git" || it["class"] == "differs-but-valid")
             .count(),
-        8
+        10
     );
+}
+
+#[test]
+fn a_revert_that_names_conflicts_and_cannot_record_them_has_failed() {
+    let folder = tempfile::tempdir().unwrap();
+    let scenario = r#"format = 1
+    about = "A directory rename carries a file to where a directory is."
+    commit = [
+        { id = "O", edits = [{ write = "c", text = "1\n" }] },
+        { id = "A", parents = ["O"], edits = [{ delete = "c" }, { write = "b/c", text = "2\n" }] },
+        { id = "B", parents = ["O"], edits = [{ move = "c", to = "b/a" }, { write = "b/c/d", text = "3\n" }] },
+    ]
+    merge = [{ sides = ["A", "B"], operation = "revert" }]
+    "#;
+    fs::write(folder.path().join("dies.toml"), scenario).unwrap();
+    let rows = run(folder.path(), &["--engine", "git", "--scenarios", "dies.toml"]).rows();
+    // A later Git may mend this, and then only a valid row is right.
+    assert!(rows[0]["class"] != "engine-wrong" || verdict(&rows[0]).contains("engine_error:"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use mergeproof_judge::{Class, Finding, Reason};
 
 use super::cases::{self, setting};
 use super::path_level::PathLevel;
-use crate::support::checkout;
+use crate::support::{checkout, finish, mergeproof};
 
 fn unseen_cases() -> Vec<Case> {
     let count = setting("CASES", 2000);
@@ -169,4 +169,24 @@ fn merges_that_are_hard_to_explain_are_valid() {
             assert!(!verdict.class.is_failure(), "{}: {:?}", trial.case.id, verdict.reasons);
         }
     });
+}
+
+#[test]
+fn a_link_that_one_merge_base_renames_and_another_changes_is_no_lost_resolution() {
+    let folder = tempfile::tempdir().unwrap();
+    let scenario = r#"format = 1
+    about = "The merge bases agree on b, and Git follows it back to a."
+    commit = [
+        { id = "O", edits = [{ symlink = "a", target = "old" }] },
+        { id = "C", parents = ["O"], edits = [{ symlink = "a", target = "newer" }] },
+        { id = "D", parents = ["O"], edits = [{ move = "a", to = "b" }] },
+        { id = "A", parents = ["C", "D"] },
+        { id = "B", parents = ["D", "C"], edits = [{ write = "a", text = "" }, { symlink = "b", target = "newest" }] },
+    ]
+    merge = [{ sides = ["A", "B"] }]
+    "#;
+    std::fs::write(folder.path().join("link.toml"), scenario).unwrap();
+    let args = ["run", "--engine", "git", "--scenarios", "link.toml"];
+    let rows = finish(mergeproof(folder.path()).args(args)).rows();
+    assert!(rows.len() == 2 && rows.iter().all(|row| row["class"] != "engine-wrong"), "{rows:?}");
 }
