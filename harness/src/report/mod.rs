@@ -6,9 +6,10 @@
 #[cfg(feature = "cli")]
 pub mod bless;
 pub mod brief;
-#[cfg(feature = "cli")]
 pub mod bug;
+#[cfg(feature = "cli")]
 pub mod cause;
+#[cfg(feature = "cli")]
 pub mod compare;
 pub mod completeness;
 #[cfg(feature = "cli")]
