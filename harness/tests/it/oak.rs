@@ -84,7 +84,7 @@ fn a_second_install_waits_for_the_first() {
         assert!(line.starts_with(first_words.as_bytes()), "{}", String::from_utf8_lossy(&line));
         child
     };
-    let both = [start("Building Oak 1.2.3"), start("Waiting for another build")];
+    let both = [start("Building Oak 1.2.3"), start("Waiting for another install")];
     fs::write(home.path().join("go"), "").unwrap();
     for child in both {
         let output = child.finish(b"", patience).unwrap();
